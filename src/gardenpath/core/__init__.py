@@ -1,0 +1,1 @@
+"""Types, errors, tables and alignment that every other layer shares."""

@@ -1,0 +1,9 @@
+"""Defaults that the command line shows without importing anything heavy."""
+
+from collections.abc import Callable
+
+MODEL = "openai-community/gpt2"
+BASELINE = "frequency + length + position"
+
+Progress = Callable[[str, int, int], None]
+"""Called with a task's name, the work done and the total work."""

@@ -1,0 +1,31 @@
+"""The error for bad input, and the log for what was inferred, dropped or rewritten."""
+
+import difflib
+import logging
+from collections.abc import Iterable
+
+log = logging.getLogger("gardenpath")
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message names the place and the remedy."""
+
+
+def listing(names: Iterable[object], most: int = 20) -> str:
+    """Join names for a message, cutting a long list short."""
+    shown = [str(name) for name in names]
+    more = f" and {len(shown) - most} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + more
+
+
+def suggestion(name: str, choices: Iterable[object]) -> str:
+    """Finish a message about an unknown name with the nearest and all the choices."""
+    known = [str(choice) for choice in choices]
+    nearest = difflib.get_close_matches(name, known, n=1)
+    guess = f"Did you mean {nearest[0]!r}? " if nearest else ""
+    return f"{guess}The choices are: {listing(known)}."
+
+
+def check_choice(option: str, value: object, choices: Iterable[str]) -> None:
+    if value not in choices:
+        raise InputError(f"{option} cannot be {value!r}. {suggestion(str(value), choices)}")

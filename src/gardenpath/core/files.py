@@ -1,0 +1,94 @@
+"""Reading files, and writing them whole or not at all."""
+
+import gzip
+import json
+import os
+import shutil
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+import platformdirs
+
+from gardenpath.core.errors import InputError, log
+
+PathLike = str | os.PathLike[str]
+
+MAX_BYTES = 2**30
+# A short list: among many rare encodings, a file with one accent is guessed wrongly.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "gb18030", "cp1251"]
+
+
+def extension(path: PathLike) -> str:
+    """Return the lower-case extension, looking past ``.gz``."""
+    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+
+
+def stem(path: PathLike) -> str:
+    path = Path(path)
+    return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
+
+
+def read_bytes(path: PathLike) -> bytes:
+    """Read a file, gzipped or not, of at most ``MAX_BYTES``."""
+    path = Path(path)
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"{path} cannot be read: {reason}.") from error
+    if len(data) > MAX_BYTES:
+        raise InputError(f"{path} holds more than 1 GiB. Split it into smaller files.")
+    return data
+
+
+def read_text(path: PathLike) -> str:
+    """Read a text file, with ``\\n`` line ends and no byte-order mark."""
+    match = charset_normalizer.from_bytes(read_bytes(path), cp_isolation=_ENCODINGS).best()
+    if match is None or "\0" in (text := str(match)):
+        raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8.")
+    if not match.encoding.startswith(("utf", "ascii")):
+        log.warning("%s is not UTF-8; it was read as %s.", path, match.encoding)
+    return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_json(path: PathLike) -> dict[str, Any]:
+    try:
+        content = json.loads(read_bytes(path))
+    except (json.JSONDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is not valid JSON: {error}.") from error
+    if not isinstance(content, dict):
+        raise InputError(f"{path} does not hold a JSON object.")
+    return content
+
+
+def write_json(content: dict[str, Any], path: Path) -> None:
+    path.write_text(json.dumps(content, indent=1, ensure_ascii=False), encoding="utf-8")
+
+
+@contextmanager
+def staged(folder: PathLike) -> Iterator[Path]:
+    """Yield a scratch folder whose files move into ``folder`` only if nothing fails."""
+    folder = Path(folder).absolute()
+    try:
+        nearest = next(place for place in (folder, *folder.parents) if place.exists())
+        scratch = Path(tempfile.mkdtemp(prefix=".gardenpath-", dir=nearest))
+        try:
+            yield scratch
+            for written in sorted(path for path in scratch.rglob("*") if path.is_file()):
+                target = folder / written.relative_to(scratch)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                written.replace(target)
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+    except OSError as error:
+        raise InputError(f"Cannot write in {folder}: {error.strerror or error}.") from error
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("GARDENPATH_CACHE") or platformdirs.user_cache_path("gardenpath"))

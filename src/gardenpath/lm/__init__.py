@@ -1,0 +1,1 @@
+"""The language-model engine. Importing this package does not import torch."""

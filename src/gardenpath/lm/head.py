@@ -1,0 +1,216 @@
+"""Next-token distributions, reduced tile by tile so that no logit matrix is ever whole."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+
+from gardenpath.core.errors import InputError
+from gardenpath.lm.kernels import PLAIN, Linear, make_linear
+from gardenpath.lm.network import Network, replaced
+from gardenpath.lm.vocabulary import Vocabulary
+
+_TILE = 1024
+_GPU_TILE = 32768
+_PUBLISHED_TOP_K = 50
+# exp() of anything lower is a denormal number, on which processors are very slow.
+_NEGLIGIBLE = -40.0
+
+
+@dataclass(frozen=True)
+class LogitTransform:
+    """What a model does to its output layer's values: ``cap * tanh(scale * z / cap)``."""
+
+    scale: float
+    cap: float | None
+
+    def __call__(self, logits: torch.Tensor) -> torch.Tensor:
+        if self.scale != 1:
+            logits = logits * self.scale
+        return logits if self.cap is None else self.cap * torch.tanh(logits / self.cap)
+
+    @classmethod
+    def of(cls, network: Network, name: str) -> "LogitTransform":
+        """Find it by passing known values through the end of the model."""
+        device = network.model.device
+        known = torch.tensor([2.0**-16, 2.0**30, -20.0, 3.0, 50.0], device=device)
+        token = torch.zeros(1, 1, dtype=torch.long, device=device)
+        with replaced({network.output_layer: lambda _: known.clone()[None, None]}):
+            seen = network.model(input_ids=token, attention_mask=token == 0).logits.flatten()
+        transform = cls(float(seen[0] / known[0]), float(seen[1]) if seen[1] < 1e4 else None)
+        if not torch.allclose(transform(known), seen, rtol=1e-4):
+            raise InputError(f"The model {name!r} changes its logits in an unsupported way.")
+        return transform
+
+
+@dataclass(frozen=True, eq=False)
+class _Tile:
+    tokens: torch.Tensor
+    starts_word: bool
+    logits: Linear
+
+
+class Head:
+    """The output layer, and the measures of its distributions."""
+
+    def __init__(
+        self,
+        network: Network,
+        vocabulary: Vocabulary,
+        transform: LogitTransform,
+        kernel: str = PLAIN,
+        examples: torch.Tensor | None = None,
+    ) -> None:
+        self._network, self._vocabulary, self._transform = network, vocabulary, transform
+        self._kernel, self._examples = kernel, examples
+        self._weight = network.output_layer.weight[: vocabulary.size]
+        bias = network.output_layer.bias
+        self._bias = torch.zeros_like(self._weight[:, 0]) if bias is None else bias
+        # A shift of all logits changes no probability, and GPT-2's lie near -100, where
+        # float32 is coarse.
+        self._common = self._weight.mean(0) * (transform.cap is None)
+
+    def log_probabilities(self, final: torch.Tensor) -> torch.Tensor:
+        """Return whole distributions, (n_states, vocabulary size)."""
+        logits = final.new_empty(len(final), len(self._weight))
+        for tile in self._tiles:
+            logits[:, tile.tokens] = self._transform(tile.logits(final))
+        return logits.log_softmax(1)
+
+    def reduce(
+        self, final: torch.Tensor, states: np.ndarray, targets: np.ndarray, needs: Collection[str]
+    ) -> dict[str, np.ndarray]:
+        """Measure the distribution at each of ``states``, where ``targets`` came next.
+
+        ``surprisal``, ``boundary`` and ``first_boundary`` (b and b0 of Pimentel &
+        Meister, 2024) are always given; the others of `gardenpath.lm.scoring` on need.
+        """
+        tiles = self._tiles
+        peaks, masses, moments, squares = final.new_zeros(4, len(tiles), len(final))
+        directions = _WeightedMean() if "directions" in needs else None
+        best: list[tuple[torch.Tensor, torch.Tensor]] = []
+        for number, tile in enumerate(tiles):
+            logits = self._transform(tile.logits(final))
+            if "published_directions" in needs:
+                top = logits.topk(min(_PUBLISHED_TOP_K, len(tile.tokens)), sorted=False)
+                best.append((top.values, tile.tokens[top.indices]))
+            peaks[number] = peak = logits.amax(1)
+            logits.sub_(peak[:, None]).clamp_(min=_NEGLIGIBLE)
+            weights = logits.exp() if "entropy" in needs else logits.exp_()
+            masses[number] = weights.sum(1)
+            if "entropy" in needs:
+                moments[number] = logits.mul_(weights).sum(1)
+            if "expected_probability" in needs:
+                squares[number] = torch.linalg.vector_norm(weights, dim=1).square()
+            if directions:
+                directions.add(self._direction_sums[number](weights), peak)
+
+        total = (peaks + masses.log()).logsumexp(0)
+        log_shares = peaks + masses.log() - total
+        starts = torch.tensor([tile.starts_word for tile in tiles], device=final.device)
+        at_start = log_shares[~starts]
+        if (end := self._vocabulary.end) is not None:
+            at_start = torch.cat([at_start, (self._exact_logits(final, [end]) - total)[None]])
+        scale = (peaks - total).exp()
+        by_state = {
+            "boundary": -log_shares[starts].logsumexp(0),
+            "first_boundary": -at_start.logsumexp(0),
+        }
+        if "entropy" in needs:
+            by_state["entropy"] = -(scale * (moments + (peaks - total) * masses)).sum(0)
+        if "expected_probability" in needs:
+            by_state["expected_probability"] = (scale.square() * squares).sum(0)
+        if "sentence_end" in needs:
+            stops = self._vocabulary.full_stops()
+            logits = torch.stack([self._exact_logits(final, [stop]) for stop in stops])
+            by_state["sentence_end"] = (logits.logsumexp(0) - total).exp()
+        values = {name: column[states] for name, column in by_state.items()}
+        values["surprisal"] = (total[states] - self._exact_logits(final[states], targets)).relu()
+        if directions:
+            mean = directions.divided_by(total)[states]
+            values |= _distances("", mean, self._unit_vectors(targets))
+        if best:
+            mean = self._published_direction(best)[states]
+            values |= _distances("published_", mean, self._unit_vectors(targets, published=True))
+        return {name: column.cpu().numpy() for name, column in values.items()}
+
+    def disagreement(self, first: torch.Tensor, second: torch.Tensor) -> float:
+        """Estimate, in nats, how far surprisal differs between two versions of some states."""
+        sample = self._weight[:: max(1, len(self._weight) // 1024)] - self._common
+        return float(((first - second) @ sample.T).square().mean().sqrt()) * self._transform.scale
+
+    def _exact_logits(self, final: torch.Tensor, tokens: np.ndarray | list[int]) -> torch.Tensor:
+        products = (final * (self._weight[tokens] - self._common)).sum(1)
+        return self._transform(products + self._bias[tokens])
+
+    @cached_property
+    def _tiles(self) -> list[_Tile]:
+        """Group the tokens so that word-initial ones fill whole tiles, which makes b free."""
+        device, tiles = self._weight.device, []
+        for starts_word in (True, False):
+            group = torch.from_numpy(np.flatnonzero(self._vocabulary.starts_word == starts_word))
+            for tokens in group.to(device).split(_TILE if device.type == "cpu" else _GPU_TILE):
+                if len(tokens):
+                    weight = self._weight.index_select(0, tokens).sub_(self._common)
+                    linear = make_linear(self._kernel, weight, self._bias[tokens], self._examples)
+                    tiles.append(_Tile(tokens, starts_word, linear))
+        return tiles
+
+    @cached_property
+    def _direction_sums(self) -> list[Linear]:
+        """For each tile, the map from token weights to their summed unit embeddings."""
+        return [
+            make_linear(
+                self._kernel,
+                self._unit_vectors(tile.tokens).T,
+                None,
+                torch.zeros(2, len(tile.tokens)),
+            )
+            for tile in self._tiles
+        ]
+
+    def _unit_vectors(
+        self, tokens: torch.Tensor | np.ndarray, *, published: bool = False
+    ) -> torch.Tensor:
+        model = self._network.model
+        vectors = model.get_input_embeddings().weight[tokens]
+        # The published code embeds a token alone, so it adds the first position's vector.
+        if published and (positions := getattr(model.base_model, "wpe", None)) is not None:
+            vectors = vectors + positions.weight[0]
+        return torch.nn.functional.normalize(vectors, dim=-1)
+
+    def _published_direction(self, best: list[tuple[torch.Tensor, torch.Tensor]]) -> torch.Tensor:
+        logits, tokens = (torch.cat(parts, 1) for parts in zip(*best, strict=True))
+        top = logits.topk(min(_PUBLISHED_TOP_K, logits.shape[1]))
+        ranks = zip(top.values.softmax(1).T, tokens.gather(1, top.indices).T, strict=True)
+        terms = (p[:, None] * self._unit_vectors(token, published=True) for p, token in ranks)
+        return sum(terms, start=logits.new_zeros(()))
+
+
+class _WeightedMean:
+    """A running sum of vectors that each come scaled by ``exp(-peak)``."""
+
+    _sum: torch.Tensor | None = None
+    _peak: torch.Tensor
+
+    def add(self, vectors: torch.Tensor, peak: torch.Tensor) -> None:
+        if self._sum is None:
+            self._sum, self._peak = vectors, peak
+            return
+        higher = torch.maximum(self._peak, peak)
+        self._sum.mul_((self._peak - higher).exp()[:, None])
+        self._sum.addcmul_(vectors, (peak - higher).exp()[:, None])
+        self._peak = higher
+
+    def divided_by(self, log_total: torch.Tensor) -> torch.Tensor:
+        return self._sum * (self._peak - log_total).exp()[:, None]
+
+
+def _distances(prefix: str, mean: torch.Tensor, target: torch.Tensor) -> dict[str, torch.Tensor]:
+    """The closed forms of mean cosine distance: ``1 - u·m`` and ``1 - |m|²``."""
+    return {
+        f"{prefix}information_value": 1 - (target * mean).sum(1),
+        f"{prefix}expected_information_value": 1 - mean.square().sum(1),
+    }

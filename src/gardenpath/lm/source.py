@@ -1,0 +1,61 @@
+"""Which files a model's name stands for. Nothing here needs torch."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from gardenpath.core.errors import InputError
+
+
+@dataclass(frozen=True)
+class ModelSource:
+    """A hub model at a commit, or a folder with a digest of its files."""
+
+    name: str
+    revision: str
+    is_folder: bool
+
+
+def locate(model: str) -> ModelSource:
+    """Resolve ``NAME``, ``NAME@REVISION`` or a folder. A downloaded copy is preferred."""
+    folder = Path(model).expanduser()
+    if (folder / "config.json").is_file():
+        kinds = (".json", ".safetensors", ".txt", ".model")
+        paths = sorted(path for path in folder.iterdir() if path.suffix in kinds)
+        state = tuple((path, path.stat().st_size, path.stat().st_mtime_ns) for path in paths)
+        return ModelSource(str(folder), _digest(state), is_folder=True)
+    if folder.is_absolute() or model.startswith("."):
+        raise InputError(f"--model {model}: no config.json is there. Name a saved model's folder.")
+    return _on_hub(model)
+
+
+@cache
+def _digest(state: tuple[tuple[Path, int, int], ...]) -> str:
+    total = hashlib.sha256()
+    for path, _, _ in state:
+        with path.open("rb") as file:
+            total.update(hashlib.file_digest(file, "sha256").digest())
+    return "sha256:" + total.hexdigest()
+
+
+def _on_hub(model: str) -> ModelSource:
+    import huggingface_hub as hub
+
+    name, _, revision = model.partition("@")
+    try:
+        config = hub.try_to_load_from_cache(name, "config.json", revision=revision or None)
+        if not isinstance(config, str):
+            config = hub.hf_hub_download(name, "config.json", revision=revision or None)
+    except Exception as error:  # The hub client raises many unrelated types.
+        raise unavailable(model, error) from error
+    return ModelSource(name, Path(config).parent.name, is_folder=False)
+
+
+def unavailable(model: str, error: Exception) -> InputError:
+    reason = (str(error).strip() or type(error).__name__).splitlines()[0]
+    return InputError(
+        f"The model {model!r} cannot be loaded: {reason}\nGive --model the name of a causal model "
+        "on huggingface.co with safetensors weights (its first use needs a network "
+        "connection), or a folder that holds one."
+    )

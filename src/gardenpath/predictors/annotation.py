@@ -1,0 +1,175 @@
+"""From stimuli and predictors to a word table."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gardenpath.core import cache as disk
+from gardenpath.core import defaults
+from gardenpath.core.errors import InputError, check_choice, log
+from gardenpath.core.stimulus import Stimuli, Stimulus
+from gardenpath.core.version import __version__
+from gardenpath.predictors import registry
+from gardenpath.predictors.base import INFORMATION, Predictor
+from gardenpath.predictors.batch import Batch, Reading
+from gardenpath.predictors.context_tokens import ContextTokens
+from gardenpath.predictors.model_measure import ModelMeasure
+from gardenpath.stimuli.reader import from_strings, read_stimuli
+from gardenpath.stimuli.text import one_row_a_word
+
+_PER_NAT = {"bits": 1 / math.log(2), "nats": 1.0}
+_SENTENCES = "sentence_index"
+
+
+def annotate(
+    stimuli: Stimuli | Stimulus | Sequence[Stimulus] | str | Sequence[str] | Path | pd.DataFrame,
+    predictors: Predictor | str | Sequence[Predictor | str],
+    *,
+    model: str = defaults.MODEL,
+    language: str = "en",
+    unit: str = "bits",
+    device: str | None = None,
+    exact: bool = False,
+    cache: bool = True,
+    progress: defaults.Progress | None = None,
+) -> pd.DataFrame:
+    """Compute predictors for every word.
+
+    Parameters
+    ----------
+    stimuli : from `read_stimuli`; or a text, several texts, a ``Path`` or a word table
+    predictors : objects, or names with options such as ``"surprisal:boundary=raw"``
+    model, language : for the predictors that do not set their own
+    unit : ``"bits"`` or ``"nats"``
+    device : ``"cpu"``, ``"cuda"``, …; by default a GPU if there is one
+    exact : use plain float32 products, however long the job
+    cache : reuse and keep model values on disk
+
+    Returns
+    -------
+    The input's rows and columns, then ``stimulus_id``, ``word_index``, ``word``,
+    ``sentence_index`` and the predictors. ``attrs["provenance"]`` describes each predictor.
+    """
+    check_choice("--unit", unit, _PER_NAT)
+    stimuli = _as_stimuli(stimuli)
+    given = [predictors] if isinstance(predictors, str | Predictor) else predictors
+    parsed = [registry.parse(one) if isinstance(one, str) else one for one in given]
+    chosen = [one.with_defaults(model=str(model), language=language) for one in parsed]
+    _check_names(chosen, stimuli.rows)
+    chosen += _context_records(chosen, stimuli.rows)
+    _warn_of_english_model(chosen, language)
+
+    batch = Batch(stimuli, model=str(model), device=device, exact=exact, progress=progress)
+    computed = _compute(chosen, batch, cache)
+    table = stimuli.rows.copy()
+    provenance = dict(table.attrs.get("provenance", {}))
+    if _SENTENCES not in table:
+        table[_SENTENCES] = batch.sentences[stimuli.word_of_row]
+    has_word = (batch.words["word"] != "").to_numpy()
+    for predictor, values in zip(chosen, computed, strict=True):
+        for column, own_unit in predictor.units.items():
+            numbers = values[column] * _PER_NAT[unit] if own_unit == INFORMATION else values[column]
+            name = predictor.column_name(column)
+            table[name] = numbers.where(has_word).to_numpy()[stimuli.word_of_row]
+            shown_unit = unit if own_unit == INFORMATION else own_unit
+            provenance[name] = _record(predictor, shown_unit) | values.attrs
+    table.attrs = {"provenance": provenance}
+    return table
+
+
+def _as_stimuli(given: Any) -> Stimuli:
+    if isinstance(given, Stimuli):
+        return given
+    if isinstance(given, Path | pd.DataFrame):
+        return read_stimuli(given)
+    items = [given] if isinstance(given, str | Stimulus) else list(given)
+    if all(isinstance(item, str) for item in items):
+        if len(items) == 1 and len(items[0]) < 255 and "." in items[0] and Path(items[0]).is_file():
+            raise InputError(f"{items[0]!r} names a file. Read it with read_stimuli first.")
+        return from_strings(items)
+    if not all(isinstance(item, Stimulus) for item in items):
+        return read_stimuli(items)
+    if len({item.id for item in items}) < len(items):
+        raise InputError("Two stimuli have the same id.")
+    return one_row_a_word(items)
+
+
+def _check_names(predictors: list[Predictor], rows: pd.DataFrame) -> None:
+    taken = {*rows.columns, _SENTENCES}
+    for predictor in predictors:
+        for name in map(predictor.column_name, predictor.units):
+            if name in taken:
+                raise InputError(
+                    f"There is already a column {name!r}. Give the new one another name, "
+                    f"as in -p {predictor.name}:as={name}_2."
+                )
+            taken.add(name)
+
+
+def _context_records(predictors: list[Predictor], rows: pd.DataFrame) -> list[Predictor]:
+    """Add a column of context lengths for each way in which a model reads the texts."""
+    taken = {*rows.columns, *(one.column_name(one.name) for one in predictors)}
+    seen: set[Reading] = {one.reading for one in predictors if isinstance(one, ContextTokens)}
+    records: list[Predictor] = []
+    for predictor in predictors:
+        if isinstance(predictor, ModelMeasure) and predictor.reading not in seen:
+            seen.add(predictor.reading)
+            names = ("context_tokens", f"{predictor.column_name(predictor.name)}_context_tokens")
+            if name := next((name for name in names if name not in taken), None):
+                taken.add(name)
+                records.append(replace(ContextTokens(**asdict(predictor.reading)), rename=name))
+    return records
+
+
+def _warn_of_english_model(predictors: list[Predictor], language: str) -> None:
+    models = {one.model for one in predictors if isinstance(one, ModelMeasure)}
+    if defaults.MODEL in models and not language.lower().startswith("en"):
+        log.warning("%s was trained on English. Choose a --model for %r.", defaults.MODEL, language)
+
+
+def _compute(predictors: list[Predictor], batch: Batch, cache: bool) -> list[pd.DataFrame]:
+    """Return each predictor's columns, with its facts in ``attrs``."""
+    if batch.words.empty:
+        return [pd.DataFrame(columns=list(one.units), dtype=float) for one in predictors]
+    keys = {
+        one: {"name": one.name, "version": one.version, "gardenpath": __version__}
+        | {"settings": _settings(one), "inputs": one.inputs(batch)}
+        for one in predictors
+        if cache and one.cached
+    }
+    found = {one: values for one, key in keys.items() if (values := disk.load(key)) is not None}
+    # Quick predictors go first, so that their errors come before a long wait.
+    missing = sorted({one: None for one in predictors if one not in found}, key=lambda p: p.cached)
+    for predictor in missing:
+        predictor.declare(batch)
+    for predictor in missing:
+        values = pd.DataFrame(predictor(batch))
+        if len(values) != len(batch.words) or set(values.columns) != set(predictor.units):
+            raise ValueError(f"{predictor.name} must return its columns, with a value a word.")
+        values = values.replace([np.inf, -np.inf], np.nan)
+        values.attrs = predictor.describe(batch)
+        found[predictor] = values
+        if predictor in keys:
+            disk.store(keys[predictor], values)
+    return [found[one] for one in predictors]
+
+
+def _settings(predictor: Predictor) -> dict[str, Any]:
+    return {k: str(v) if isinstance(v, Path) else v for k, v in predictor.settings().items()}
+
+
+def _record(predictor: Predictor, unit: str) -> dict[str, Any]:
+    return {
+        "predictor": predictor.name,
+        "meaning": registry.summary(type(predictor)),
+        "unit": unit,
+        "settings": _settings(predictor),
+        "citations": list(predictor.citations),
+        "version": predictor.version,
+        "gardenpath": __version__,
+    }

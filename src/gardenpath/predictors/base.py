@@ -1,0 +1,71 @@
+"""What a predictor is, and what it is given."""
+
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args, get_origin
+
+import numpy as np
+
+from gardenpath.core.errors import check_choice
+
+if TYPE_CHECKING:
+    from gardenpath.predictors.batch import Batch
+
+INFORMATION = "nats"
+"""Columns in this unit are converted to the unit that the user asks for."""
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """A measure of each word. Dataclass fields are its settings.
+
+    Attributes
+    ----------
+    units : each column that it returns, with its unit
+    citations : keys of `gardenpath.report.references`
+    version : raise it when values change, so that cached ones are not reused
+    cached : whether its values are worth keeping on disk
+    rename : a name for its column (``as=`` on the command line)
+    """
+
+    name: ClassVar[str]
+    units: ClassVar[dict[str, str]]
+    citations: ClassVar[tuple[str, ...]] = ()
+    version: ClassVar[int] = 1
+    cached: ClassVar[bool] = False
+
+    _: KW_ONLY
+    rename: str | None = field(default=None, compare=False)
+
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            if get_origin(setting.type) is Literal:
+                option = f"{self.name}:{setting.name}"
+                check_choice(option, getattr(self, setting.name), get_args(setting.type))
+
+    def __call__(self, batch: "Batch") -> dict[str, np.ndarray]:
+        """Return one value for each of ``batch.words``, in each column."""
+        raise NotImplementedError
+
+    def declare(self, batch: "Batch") -> None:
+        """Tell the batch what will be needed, so that shared work is done once."""
+
+    def describe(self, batch: "Batch") -> dict[str, Any]:
+        """Return facts for the provenance, after the values were computed."""
+        return {}
+
+    def inputs(self, batch: "Batch") -> dict[str, Any]:
+        """Return whatever the values depend on besides the settings and the texts."""
+        return {}
+
+    def with_defaults(self, **defaults: object) -> Self:
+        """Fill settings such as ``model`` and ``language`` that were left as None."""
+        unset = {name for name, value in self.settings().items() if value is None}
+        return replace(self, **{name: defaults[name] for name in unset & set(defaults)})
+
+    def settings(self) -> dict[str, Any]:
+        return {f.name: getattr(self, f.name) for f in fields(self) if f.name != "rename"}
+
+    def column_name(self, column: str) -> str:
+        if self.rename is None:
+            return column
+        return self.rename + column.removeprefix(self.name)

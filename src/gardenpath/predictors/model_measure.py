@@ -1,0 +1,86 @@
+"""The shared part of predictors that read a language model's next-token distributions."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from gardenpath.core import defaults
+from gardenpath.lm.source import locate
+from gardenpath.predictors.base import Predictor
+from gardenpath.predictors.batch import Batch, Reading
+
+
+@dataclass(frozen=True)
+class ModelMeasure(Predictor):
+    """A predictor whose values come from `gardenpath.lm.scoring.score_words`.
+
+    Attributes
+    ----------
+    model : a hub name or a folder; by default the one given to `annotate`
+    context : ``text``, ``sentence``, ``none``, or a column whose changes end the context
+    window, overlap : tokens seen at once, and repeated from the window before
+    start_token : begin each context with the model's start-of-text token
+    straighten : show the model typewriter quotes and dashes
+    """
+
+    cached: ClassVar = True
+
+    model: str | None = None
+    _: KW_ONLY
+    context: str = "text"
+    window: int | None = None
+    overlap: int | None = None
+    start_token: bool = True
+    straighten: bool = False
+
+    @property
+    def measure(self) -> str:
+        """The engine's name for the values."""
+        return self.name
+
+    @property
+    def reading(self) -> Reading:
+        model = self.model or defaults.MODEL
+        return Reading(
+            model, self.context, self.window, self.overlap, self.start_token, self.straighten
+        )
+
+    def declare(self, batch: Batch) -> None:
+        batch.need(self.reading, self.measure)
+
+    def __call__(self, batch: Batch) -> dict[str, np.ndarray]:
+        return {self.name: batch.scores(self.reading).values[self.measure]}
+
+    def inputs(self, batch: Batch) -> dict[str, Any]:
+        revision = locate(self.reading.model).revision
+        return {"texts": batch.fingerprint(self.context), "revision": revision, "exact": batch.exact}
+
+    def describe(self, batch: Batch) -> dict[str, Any]:
+        source, scores = locate(self.reading.model), batch.scores(self.reading)
+        return {
+            "model": source.name,
+            "revision": source.revision,
+            "window": scores.window,
+            "overlap": scores.overlap,
+            "kernel": scores.kernel,
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class GeneralisedSurprisal(ModelMeasure):
+    """A measure from Giulianelli, Opedal & Cotterell (2024).
+
+    ``protocol="published"`` repeats their code where it departs from the definition: it
+    samples from the top 50 tokens only, and adds a position vector to each embedding.
+    """
+
+    citations: ClassVar = ("giulianelli2024",)
+    truncated_when_published: ClassVar[bool] = False
+
+    protocol: Literal["default", "published"] = "default"
+
+    @property
+    def measure(self) -> str:
+        truncated = self.truncated_when_published and self.protocol == "published"
+        return f"published_{self.name}" if truncated else self.name

@@ -1,0 +1,1 @@
+"""Reading times, ERPs and ratings, and their join to a word table."""

@@ -1,0 +1,1 @@
+"""Regression, resampling and formulas, on plain arrays and tables."""

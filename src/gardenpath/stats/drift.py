@@ -1,0 +1,47 @@
+"""Choosing clusters long enough to be independent.
+
+Reading times and predictors both drift over a story. Neighbouring sentences then agree by
+chance, and a test that takes them as independent passes meaningless predictors.
+"""
+
+import numpy as np
+
+from gardenpath.stats.regression import Clusters
+
+# Missing a tenth of a statistic's variance would move an error rate of 5% to 6%.
+_VARIANCE_TO_CAPTURE = 0.9
+
+
+def ladder(sentences: Clusters, text_of_row: np.ndarray, fewest: int) -> list[Clusters]:
+    """Return the sentences, then ever longer runs of them, up to whole texts."""
+    texts = Clusters(text_of_row[sentences.starts])
+    counts = np.diff(texts.starts, append=len(sentences))
+    place = (np.arange(len(sentences)) - texts.starts[texts.of_row] + 0.5) / counts[texts.of_row]
+    steps = [sentences]
+    for halvings in range(int(np.log2(counts.max())) - 1, -1, -1):
+        runs = texts.of_row * 2**halvings + (place * 2**halvings).astype(np.int64)
+        if fewest <= len(clusters := Clusters(runs[sentences.of_row])) < len(steps[-1]):
+            steps.append(clusters)
+    return steps
+
+
+def choose(steps: list[Clusters], predictors: np.ndarray, responses: np.ndarray) -> np.ndarray:
+    """Return, for each response, the first step that captures its score's variance.
+
+    That variance follows from how much of each side's variation lies at each scale. The
+    association between the two is never looked at, so the choice cannot bias the test.
+    """
+    if len(steps) == 1 or not predictors.size:
+        return np.zeros(responses.shape[1], np.int64)
+    x, y = _between(steps, predictors).sum(1, keepdims=True), _between(steps, responses)
+    counts = np.array([len(responses), *map(len, steps)])[:, None]
+    inside = np.diff(x, axis=0) * np.diff(y, axis=0) / np.maximum(-np.diff(counts, axis=0), 1)
+    captured = np.cumsum(inside, axis=0) + (x * y / counts)[1:]
+    return np.argmax(captured >= _VARIANCE_TO_CAPTURE * captured.max(0), axis=0)
+
+
+def _between(steps: list[Clusters], values: np.ndarray) -> np.ndarray:
+    """Sums of squares between rows, and then between the clusters of each step."""
+    ones = np.ones((len(values), 1))
+    between = [(step.sums(values) ** 2 / step.sums(ones)).sum(0) for step in steps]
+    return np.array([(values**2).sum(0), *between])

@@ -1,0 +1,1 @@
+"""Texts, word tables and TextGrids, read as stimuli."""
