@@ -68,7 +68,9 @@ def compare(
     Tables ``comparisons``, ``coefficients``, ``exclusions``, and ``contrasts`` if asked for.
     """
     check_choice("--protocol", protocol, ("default", "published"))
-    candidates = list(dict.fromkeys(one.strip() for one in ([add] if isinstance(add, str) else add)))
+    candidates = list(
+        dict.fromkeys(one.strip() for one in ([add] if isinstance(add, str) else add))
+    )
     if not candidates or seed < 0:
         raise InputError("Name at least one candidate with --add, and use a --seed of 0 or more.")
     given = tables.read_numbered(words) if isinstance(words, str | os.PathLike) else words
@@ -82,7 +84,9 @@ def compare(
     design = build_design(table, baseline, candidates, spillover=spillover, fill_lags=published)
     cluster_name, cluster_of_word = table.clusters(cluster)
     names = list(responses.channels)
-    pairs = [_pair(one, candidates) for one in ([contrast] if isinstance(contrast, str) else contrast)]
+    pairs = [
+        _pair(one, candidates) for one in ([contrast] if isinstance(contrast, str) else contrast)
+    ]
     flips = max(10_000, _FLIPS_PER_TEST * len(names) * len(candidates)) - 1
     plan = fitting.Plan(published, cluster_name, cluster_of_word, table.texts, pairs, flips, seed)
 
@@ -159,7 +163,9 @@ def _fit_all(
     for numbers in sharing.values():
         shared = {names[number]: means[:, number] for number in numbers}
         fits = fitting.Fits(design, usable[:, numbers[0]], shared, plan)
-        for done, candidate in enumerate(design.candidates, len(groups) * len(design.candidates) + 1):
+        for done, candidate in enumerate(
+            design.candidates, len(groups) * len(design.candidates) + 1
+        ):
             fits.fit(candidate)
             if progress:
                 progress("Fitting models", done, total)
@@ -203,7 +209,9 @@ def _details(
     for added in design.candidates.values():
         model_columns |= added
     return {
-        "words": pd.DataFrame({"stimulus_id": np.array(table.order.names)[table.texts], "word": word}),
+        "words": pd.DataFrame(
+            {"stimulus_id": np.array(table.order.names)[table.texts], "word": word}
+        ),
         "variables": pd.DataFrame(design.variables),
         "design": pd.DataFrame(model_columns),
         "responses": pd.DataFrame(observed.means, columns=names),

@@ -52,7 +52,9 @@ class Fits:
             self._steps = drift.ladder(clusters, plan.text_of_word[rows], fewest)
         self.folds = max(2, min(_FOLDS, len(clusters), len(rows) // _FEWEST_ROWS_A_FOLD))
         fold_units = Clusters(np.arange(len(rows))) if plan.published else clusters
-        self._validation = CrossValidation(responses, fold_units, self.folds, plan.repeats, self._rng(0))
+        self._validation = CrossValidation(
+            responses, fold_units, self.folds, plan.repeats, self._rng(0)
+        )
         self._baseline = Basis.intercept(len(rows)).extended(self._matrix(design.baseline))
         self._unexplained = self._baseline.residuals(responses)
         self._baseline_held_out = self._validation.score(self._baseline)
@@ -67,7 +69,9 @@ class Fits:
         estimates, errors = np.empty((2, len(basis.kept), len(self._names)))
         for step in set(steps.tolist()):
             clusters, chosen = None if self._plan.published else self._steps[step], steps == step
-            estimates[:, chosen], errors[:, chosen] = coefficients(basis, self._y[:, chosen], clusters)
+            estimates[:, chosen], errors[:, chosen] = coefficients(
+                basis, self._y[:, chosen], clusters
+            )
         self._fitted[candidate] = _Candidate(
             r2=self._r2(basis.residuals(self._y)),
             gains=self._gains(held_out),
@@ -103,7 +107,9 @@ class Fits:
         """Compare candidates with each other, by flipping each cluster's difference in loss."""
         pairs = self._plan.contrasts
         gains = np.stack([self._fitted[a].gains - self._fitted[b].gains for a, b in pairs], axis=1)
-        steps = np.array([np.maximum(self._fitted[a].steps, self._fitted[b].steps) for a, b in pairs])
+        steps = np.array(
+            [np.maximum(self._fitted[a].steps, self._fitted[b].steps) for a, b in pairs]
+        )
         losses = gains[:, :, 0].reshape(len(gains), -1, 1).swapaxes(0, 1)
         return pd.DataFrame(
             {
@@ -140,7 +146,9 @@ class Fits:
             p[tests] = resampling.flip_test(merged, self._plan.flips, self._rng(1))
         return p
 
-    def _effects(self, gains: np.ndarray, steps: np.ndarray, p: np.ndarray) -> dict[str, np.ndarray]:
+    def _effects(
+        self, gains: np.ndarray, steps: np.ndarray, p: np.ndarray
+    ) -> dict[str, np.ndarray]:
         """Summarise (n_clusters, n_models, 2, n_responses) gains in R² and log-likelihood."""
         shares = self._clusters.sums(self._validation.variance_share)
         sizes = self._clusters.sums(np.ones_like(self._y))
@@ -173,7 +181,11 @@ class Fits:
         return 1 - (residuals**2).mean(0) / self._y.var(0)
 
     def _matrix(self, columns: Columns) -> np.ndarray:
-        return np.array([values[self._rows] for values in columns.values()]).reshape(-1, len(self._rows)).T
+        return (
+            np.array([values[self._rows] for values in columns.values()])
+            .reshape(-1, len(self._rows))
+            .T
+        )
 
     def _rng(self, purpose: int) -> np.random.Generator:
         """Start afresh for each purpose, so that other responses and candidates change nothing."""

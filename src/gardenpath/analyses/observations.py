@@ -47,7 +47,9 @@ def observe(
         table = signal.rows if is_own else _beside(signal.rows, words.rows, places)
         verdict = Evaluator(table, "--where")(where)
         if verdict.dtype.kind != "f":
-            raise InputError(f"--where {where!r} must be a condition, such as \"region == 'verb'\".")
+            raise InputError(
+                f"--where {where!r} must be a condition, such as \"region == 'verb'\"."
+            )
         passes = np.nan_to_num(verdict) != 0
         reasons[~passes & (places >= 0)] = "excluded by --where"
 

@@ -50,7 +50,9 @@ class WordTable:
             return choice, self._sentences
         if choice == "stimulus" and choice not in self.rows:
             return choice, self.texts
-        names = [columns.require_column(self.rows, name, "--cluster") for name in split_names(choice)]
+        names = [
+            columns.require_column(self.rows, name, "--cluster") for name in split_names(choice)
+        ]
         self.order.check_constant(names)
         labels = Keys(None, tuple(names), None).stimulus_labels(self.rows)
         return choice, pd.factorize(labels)[0]
@@ -61,7 +63,9 @@ class WordTable:
         if marked := columns.find_columns(self.rows, ["sentence", "sentence_index", "sentence_id"]):
             numbers = pd.factorize(self.rows[marked[0]], use_na_sentinel=False)[0]
         else:
-            words = columns.labels(self.rows[self.keys.word]) if self.keys.word else [""] * len(self)
+            words = (
+                columns.labels(self.rows[self.keys.word]) if self.keys.word else [""] * len(self)
+            )
             texts = self.order.by_text(np.array(words, object))
             numbers = np.concatenate([_sentence_numbers(text.tolist()) for text in texts])
         return pd.factorize(self.texts * (numbers.max(initial=0) + 1) + numbers)[0]

@@ -71,13 +71,23 @@ def write_json(content: dict[str, Any], path: Path) -> None:
     path.write_text(json.dumps(content, indent=1, ensure_ascii=False), encoding="utf-8")
 
 
+def _nearest_existing(folder: Path) -> Path:
+    return next(place for place in (folder, *folder.parents) if place.exists())
+
+
+def check_writable(folder: PathLike, name: str) -> None:
+    """Refuse a place for output before any work is spent on it."""
+    nearest = _nearest_existing(Path(folder).absolute())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK) or Path(folder, name).is_dir():
+        raise InputError(f"Cannot write {Path(folder, name)}. Choose another place.")
+
+
 @contextmanager
 def staged(folder: PathLike) -> Iterator[Path]:
     """Yield a scratch folder whose files move into ``folder`` only if nothing fails."""
     folder = Path(folder).absolute()
     try:
-        nearest = next(place for place in (folder, *folder.parents) if place.exists())
-        scratch = Path(tempfile.mkdtemp(prefix=".gardenpath-", dir=nearest))
+        scratch = Path(tempfile.mkdtemp(prefix=".gardenpath-", dir=_nearest_existing(folder)))
         try:
             yield scratch
             for written in sorted(path for path in scratch.rglob("*") if path.is_file()):

@@ -65,7 +65,9 @@ def find_keys(
     word = _one(table, word, columns.WORD_NAMES, "--word-column")
     position = _one(table, position, columns.POSITION_NAMES, "--position-column")
     if stimulus is not None:
-        names = [columns.require_column(table, n, "--stimulus-column") for n in split_names(stimulus)]
+        names = [
+            columns.require_column(table, n, "--stimulus-column") for n in split_names(stimulus)
+        ]
         return Keys(word, tuple(names), position)
     candidates = columns.find_columns(table, columns.STIMULUS_NAMES)
     for name in candidates:
@@ -88,7 +90,9 @@ def _one(table: pd.DataFrame, given: str | None, usual: Sequence[str], option: s
     return columns.require_column(table, given, option) if given else None
 
 
-def _separates_texts(table: pd.DataFrame, name: str, word: str | None, position: str | None) -> bool:
+def _separates_texts(
+    table: pd.DataFrame, name: str, word: str | None, position: str | None
+) -> bool:
     codes, distinct = pd.factorize(table[name], use_na_sentinel=False)
     if len(distinct) == len(table) > 1 and (position is None or table[position].is_unique):
         return False

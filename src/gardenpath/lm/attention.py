@@ -40,7 +40,9 @@ class ForestPass:
         start = first
         while start < len(forest):
             deep = forest.depths[start] >= _QUERIES_PER_DEEP_BLOCK
-            stop = min(len(forest), start + (_QUERIES_PER_DEEP_BLOCK if deep else _QUERIES_PER_BLOCK))
+            stop = min(
+                len(forest), start + (_QUERIES_PER_DEEP_BLOCK if deep else _QUERIES_PER_BLOCK)
+            )
             keys, visible = _ancestry(forest, start, stop)
             is_run = keys[-1] - keys[0] + 1 == len(keys)
             self._blocks.append(

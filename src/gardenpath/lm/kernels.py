@@ -32,7 +32,9 @@ def make_linear(
     """Prepare ``inputs @ weight.T + bias``; ``examples`` are typical inputs."""
     if kernel == "onednn":
         packed = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), _ROWS_PER_CALL)
-        return lambda inputs: torch.ops.mkldnn._linear_pointwise(inputs, packed, bias, "none", [], "")
+        return lambda inputs: torch.ops.mkldnn._linear_pointwise(
+            inputs, packed, bias, "none", [], ""
+        )
     if kernel == "int16" and examples is not None:
         from gardenpath.lm.int16 import Int16Linear
 

@@ -52,7 +52,9 @@ def _load(source: ModelSource, device: str) -> "LanguageModel":
         torch.zeros(1, device=device).item()
     except (RuntimeError, AssertionError, ImportError) as error:
         raise InputError(f"--device {device!r} is not available here. Use cpu.") from error
-    options = {"trust_remote_code": False} | ({} if source.is_folder else {"revision": source.revision})
+    options = {"trust_remote_code": False} | (
+        {} if source.is_folder else {"revision": source.revision}
+    )
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(source.name, **options)
         with _without_progress_bars():

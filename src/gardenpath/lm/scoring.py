@@ -154,7 +154,9 @@ class _Windows:
                 right = min(left + window - len(lead), last)
                 self.sequences.append(np.concatenate([lead, text[left:right]]))
                 self.owned.append(range(base + state, base + right + 1))
-                self.context[base + state : base + right + 1] = range(state - left, right + 1 - left)
+                self.context[base + state : base + right + 1] = range(
+                    state - left, right + 1 - left
+                )
                 state = right + 1
                 left = state - max(overlap, 1 - len(lead))
 

@@ -16,7 +16,10 @@ _WINDOW = 32
 
 
 def sentence_end_odds(
-    model: "LanguageModel", words: Sequence[str], space_before: np.ndarray, progress: Progress | None
+    model: "LanguageModel",
+    words: Sequence[str],
+    space_before: np.ndarray,
+    progress: Progress | None,
 ) -> np.ndarray:
     """Log odds, after each word, of a full stop and a fresh start against running on.
 
@@ -26,7 +29,9 @@ def sentence_end_odds(
     values = score_words(
         model, running, ["sentence_end"], window=_WINDOW, overlap=_WINDOW // 2, progress=progress
     ).values
-    pairs = [w for pair in zip(map(str.capitalize, words[1:]), words[2:], strict=False) for w in pair]
+    pairs = [
+        w for pair in zip(map(str.capitalize, words[1:]), words[2:], strict=False) for w in pair
+    ]
     openings = Texts(pairs, np.repeat(space_before[2:], 2), np.arange(len(pairs)) % 2 == 0)
     afresh = score_words(model, openings, [], progress=progress).values["raw_surprisal"]
     running_on = values["raw_surprisal"][1:-1] + values["raw_surprisal"][2:]

@@ -58,7 +58,9 @@ class Batch:
         lengths = [len(text) for text in self.texts]
         self.words = pd.DataFrame(
             {
-                "stimulus_id": pd.array([text.id for text in self.texts], dtype="str").repeat(lengths),
+                "stimulus_id": pd.array([text.id for text in self.texts], dtype="str").repeat(
+                    lengths
+                ),
                 "word": pd.array([word for text in self.texts for word in text.words], dtype="str"),
             }
         )

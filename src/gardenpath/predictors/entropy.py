@@ -12,4 +12,3 @@ class Entropy(GeneralisedSurprisal):
     """Entropy of the next-token distribution just before the word."""
 
     units: ClassVar = {"entropy": INFORMATION}
-

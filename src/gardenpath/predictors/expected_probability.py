@@ -11,4 +11,3 @@ class ExpectedProbability(GeneralisedSurprisal):
     """Expected probability of the next token just before the word, the sum of p²."""
 
     units: ClassVar = {"expected_probability": "probability"}
-

@@ -54,7 +54,9 @@ class Frequency(Predictor):
         zipf = np.array([lexicon.zipf(key) if (key := _key(w)) else np.nan for w in words])[codes]
         if unlisted := np.count_nonzero(zipf == 0):
             if self.table and unlisted > max(4, 0.9 * len(zipf)):
-                raise InputError(f"{self.table} lacks nearly all the words. Is it for this language?")
+                raise InputError(
+                    f"{self.table} lacks nearly all the words. Is it for this language?"
+                )
             log.info("%d unlisted words get the lowest frequency, %.2f.", unlisted, lexicon.floor)
         return {"frequency": np.maximum(zipf, lexicon.floor)}
 

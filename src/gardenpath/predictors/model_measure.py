@@ -54,7 +54,11 @@ class ModelMeasure(Predictor):
 
     def inputs(self, batch: Batch) -> dict[str, Any]:
         revision = locate(self.reading.model).revision
-        return {"texts": batch.fingerprint(self.context), "revision": revision, "exact": batch.exact}
+        return {
+            "texts": batch.fingerprint(self.context),
+            "revision": revision,
+            "exact": batch.exact,
+        }
 
     def describe(self, batch: Batch) -> dict[str, Any]:
         source, scores = locate(self.reading.model), batch.scores(self.reading)

@@ -85,7 +85,10 @@ class _Matcher:
     theirs: Keys
 
     def __post_init__(self) -> None:
-        own_texts, self._texts = self.ours.stimulus_labels(self.words), self.theirs.stimulus_labels(self.rows)
+        own_texts, self._texts = (
+            self.ours.stimulus_labels(self.words),
+            self.theirs.stimulus_labels(self.rows),
+        )
         self._index = pd.MultiIndex.from_arrays([own_texts, self.ours.positions(self.words)])
         if self._index.has_duplicates:
             text, position = self._index[self._index.duplicated()][0]
@@ -96,10 +99,17 @@ class _Matcher:
         self._positions = self.theirs.positions(self.rows)
         self._spellings = None
         if self.ours.word and self.theirs.word:
-            both = [columns.labels(self.words[self.ours.word]), columns.labels(self.rows[self.theirs.word])]
+            both = [
+                columns.labels(self.words[self.ours.word]),
+                columns.labels(self.rows[self.theirs.word]),
+            ]
             codes, distinct = pd.factorize(pd.concat(both))
             codes = pd.factorize(np.array([spelling(w) or w for w in distinct], object))[0][codes]
-            self._spellings = codes[: len(self.words)], codes[len(self.words) :], (both[1] != "").to_numpy()
+            self._spellings = (
+                codes[: len(self.words)],
+                codes[len(self.words) :],
+                (both[1] != "").to_numpy(),
+            )
 
     def places(self, offset: int) -> np.ndarray:
         wanted = pd.MultiIndex.from_arrays([self._texts, self._positions + offset])

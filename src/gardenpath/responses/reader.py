@@ -16,7 +16,9 @@ _TIME = re.compile(
     r"(?<![a-z])rts?(?![a-z])|(?-i:RT)|time|dur|gaze|fix|pass|go.?past|dwell|spr|^(ffd|gd|tfd|ms)$",
     re.IGNORECASE,
 )
-_DERIVED = re.compile(r"log|resid|cent|scale|(?<![a-z])z(?![a-z])|rate|prob|count|skip|num|^n_", re.I)
+_DERIVED = re.compile(
+    r"log|resid|cent|scale|(?<![a-z])z(?![a-z])|rate|prob|count|skip|num|^n_", re.I
+)
 _PARTICIPANT_NAMES = ("participant", "subject", "subj", "reader", "participant_id", "subject_id")
 
 
@@ -44,10 +46,14 @@ def read_responses(
         probe = Evaluator(table, "--response")
         column = probe.column(channel) if channel in table else probe(channel)
         raw = {name: columns.numbers(table, name) for name in probe.used}
-        times = [v for name, v in raw.items() if kind == "time" or (kind == "auto" and _is_time(name, v))]
+        times = [
+            v for name, v in raw.items() if kind == "time" or (kind == "auto" and _is_time(name, v))
+        ]
         empty = np.isnan([np.zeros(len(table)), *raw.values()]).any(0)
         not_positive = (np.array([np.ones(len(table)), *times]) <= 0).any(0) & ~empty
-        column = np.where(empty | not_positive, np.nan, column if column.dtype.kind == "f" else np.nan)
+        column = np.where(
+            empty | not_positive, np.nan, column if column.dtype.kind == "f" else np.nan
+        )
         undefined = ~np.isfinite(column) & ~empty & ~not_positive
         reasons = {"empty": empty, "zero or negative": not_positive, "not finite": undefined}
         unusable[channel] = np.select(list(reasons.values()), list(reasons), "")

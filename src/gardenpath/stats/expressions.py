@@ -120,7 +120,9 @@ class Evaluator:
             case ast.BoolOp():
                 return self._combine(node)
             case ast.Compare():
-                sides = zip([node.left, *node.comparators], node.ops, node.comparators, strict=False)
+                sides = zip(
+                    [node.left, *node.comparators], node.ops, node.comparators, strict=False
+                )
                 return reduce(np.multiply, (self._compare(*side) for side in sides))
             case ast.Call(func=ast.Name(id=function), keywords=[]):
                 return self._call(function, node.args)
@@ -158,7 +160,9 @@ class Evaluator:
             first, second = map(self._visit, sides)
         if len({np.asarray(side).dtype.kind == "f" for side in (first, second)}) > 1:
             first, second = map(self._number, sides)
-        return np.where(pd.isna(first) | pd.isna(second), np.nan, _OPERATORS[type(op)](first, second))
+        return np.where(
+            pd.isna(first) | pd.isna(second), np.nan, _OPERATORS[type(op)](first, second)
+        )
 
     def _call(self, function: str, arguments: list[ast.expr]) -> np.ndarray:
         match function, arguments:

@@ -45,7 +45,9 @@ class Basis:
             if kept[-1]:
                 vectors[:, rank], upper[:rank, rank], upper[rank, rank] = rest / size, weights, size
                 rank += 1
-        return Basis(vectors[:, :rank], upper[:rank, :rank], np.append(self.kept, kept).astype(bool))
+        return Basis(
+            vectors[:, :rank], upper[:rank, :rank], np.append(self.kept, kept).astype(bool)
+        )
 
     def residuals(self, responses: np.ndarray) -> np.ndarray:
         return responses - self.vectors @ (self.vectors.T @ responses)
@@ -153,12 +155,16 @@ class CrossValidation:
             own = x.mT @ tested
             training_cross = cross - own[..., rank:]
             slopes = np.linalg.solve((1 + _RIDGE) * np.eye(rank) - own[..., :rank], training_cross)
-            training_error = squares - np.einsum("frk,frk->fk", y, y) - (slopes * training_cross).sum(1)
+            training_error = (
+                squares - np.einsum("frk,frk->fk", y, y) - (slopes * training_cross).sum(1)
+            )
             variance = np.maximum(training_error, 1e-12 * squares)[:, None] / (rows - split.sizes)
             errors = np.square(y - x @ slopes)
             losses[0] += split.by_row(errors * weights)
             losses[1] += split.by_row(errors / variance + np.log(2 * np.pi * variance))
-            fold_r2.append(1 - errors.sum(1) * weights[:, 0] * np.count_nonzero(weights[:, 0], axis=0))
+            fold_r2.append(
+                1 - errors.sum(1) * weights[:, 0] * np.count_nonzero(weights[:, 0], axis=0)
+            )
         losses /= len(self._splits)
         return HeldOut(losses[0], -losses[1] / 2, np.concatenate(fold_r2))
 

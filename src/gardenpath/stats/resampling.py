@@ -52,7 +52,9 @@ def _whitened(scores: np.ndarray) -> np.ndarray:
     return vectors[:, sizes > 1e-9 * sizes[0]].astype(np.float32)
 
 
-def one_sided_flip_test(differences: np.ndarray, flips: int, rng: np.random.Generator) -> np.ndarray:
+def one_sided_flip_test(
+    differences: np.ndarray, flips: int, rng: np.random.Generator
+) -> np.ndarray:
     """The published test of (n_folds, n_tests) gains. It takes folds as independent."""
     beaten = np.zeros(differences.shape[1])
     threshold = differences.sum(0) - 1e-12
@@ -67,10 +69,16 @@ def bootstrap_ratios(
     """Return 95% intervals (2, ...) for ratios of sums, resampling the first axis."""
     clusters, ratios = len(numerators), []
     for count in _chunks(draws, clusters):
-        picks = rng.integers(clusters, size=(count, clusters)) + clusters * np.arange(count)[:, None]
-        weights = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape).astype(float)
+        picks = (
+            rng.integers(clusters, size=(count, clusters)) + clusters * np.arange(count)[:, None]
+        )
+        weights = (
+            np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape).astype(float)
+        )
         with np.errstate(all="ignore"):
-            ratios.append(np.tensordot(weights, numerators, 1) / np.tensordot(weights, denominators, 1))
+            ratios.append(
+                np.tensordot(weights, numerators, 1) / np.tensordot(weights, denominators, 1)
+            )
     return np.quantile(np.nan_to_num(np.concatenate(ratios)), [0.025, 0.975], axis=0)
 
 

@@ -44,7 +44,9 @@ def from_context_rows(
                     "that tells them apart to --stimulus-column, or leave that option out."
                 )
         stops = [prefixes[row].count(" ") for row in rows]
-        spans = [(stop - len(targets[row].split()), stop) for row, stop in zip(rows, stops, strict=True)]
+        spans = [
+            (stop - len(targets[row].split()), stop) for row, stop in zip(rows, stops, strict=True)
+        ]
         words, places = _with_whole_targets(prefixes[longest].split(), spans)
         if None in places:
             row = table.index[rows[places.index(None)]]

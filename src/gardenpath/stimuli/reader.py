@@ -84,7 +84,9 @@ def read_stimuli(
     if context_column:
         keys = _keys(table, word_column, stimulus_column or "", "")
         context = columns.require_column(table, context_column, "--context-column")
-        return from_context_rows(table, keys, context_column=context, sentence_column=sentence_column)
+        return from_context_rows(
+            table, keys, context_column=context, sentence_column=sentence_column
+        )
     keys = _keys(table, word_column, stimulus_column, position_column)
     log.info(
         "%s: words in %r; %s; ordered by %s.",
@@ -105,7 +107,9 @@ def _is_table(source: Source) -> bool:
     return isinstance(source, pd.DataFrame) or files.extension(source) in tables.TABLE_EXTENSIONS
 
 
-def _keys(table: pd.DataFrame, word: str | None, stimulus: ColumnNames, position: str | None) -> Keys:
+def _keys(
+    table: pd.DataFrame, word: str | None, stimulus: ColumnNames, position: str | None
+) -> Keys:
     if not word and not columns.find_columns(table, columns.WORD_NAMES):
         columns.require_column(table, "word", "name it with --word-column, or give --text-column")
     return find_keys(table, word=word or None, stimulus=stimulus, position=position)
@@ -151,4 +155,6 @@ def _from_text_rows(table: pd.DataFrame, text_column: str, stimulus: ColumnNames
     if (empty := cells == "").any():
         log.warning("%s: rows with no text give no words: %s.", source, listing(cells.index[empty]))
     rows = zip(names, cells, table.index, strict=True)
-    return one_row_a_word([from_text(str(n), text, f"{source}, row {r}") for n, text, r in rows], table)
+    return one_row_a_word(
+        [from_text(str(n), text, f"{source}, row {r}") for n, text, r in rows], table
+    )

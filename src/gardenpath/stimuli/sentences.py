@@ -16,7 +16,22 @@ _CLOSERS = r"""[\p{Pe}\p{Pf}\p{Pi}"']"""
 _ENDING = regex.compile(rf"([\p{{Sentence_Terminal}}…]){_CLOSERS}*$")
 _ONLY_CLOSERS = regex.compile(r"[\p{Pe}\p{Pf}\p{Sentence_Terminal}]+")
 _INITIALS = regex.compile(r"(?:\p{L}\.)+\p{L}|(?!I$)\p{Lu}")
-_TITLES = {"mr", "mrs", "ms", "dr", "prof", "st", "sr", "jr", "mt", "vs", "cf", "rev", "gen", "capt"}
+_TITLES = {
+    "mr",
+    "mrs",
+    "ms",
+    "dr",
+    "prof",
+    "st",
+    "sr",
+    "jr",
+    "mt",
+    "vs",
+    "cf",
+    "rev",
+    "gen",
+    "capt",
+}
 _BEFORE_NUMBERS = {"no", "nr", "p", "pp", "fig", "vol", "ca", "approx"}
 
 

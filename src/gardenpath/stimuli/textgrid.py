@@ -16,7 +16,9 @@ from gardenpath.core.stimulus import Stimulus
 from gardenpath.stimuli import sentences
 from gardenpath.stimuli.text import from_text, from_words
 
-_SILENCE = re.compile(r"(?i)|#|sp|sil|</?s>?|<(?:sil|eps|p:)>|\{(?:sl|ns|br|lg|cg|ls)\}|\[sil(?:ence)?\]")
+_SILENCE = re.compile(
+    r"(?i)|#|sp|sil|</?s>?|<(?:sil|eps|p:)>|\{(?:sl|ns|br|lg|cg|ls)\}|\[sil(?:ence)?\]"
+)
 _WORD_TIER = re.compile(r"(?i)(?:^|[^a-z])(?:words?|ort|tokens?)(?:$|[^a-z])")
 # Natural Stories labels end in the word's code: "YOU / 1.2".
 _WORD_CODE = re.compile(r"\s+/\s*\d+\.\d+\S*$")
@@ -89,4 +91,6 @@ def _report_unmatched(
     if extra := [repr(labels[n]) for n in np.flatnonzero(uses == 0) if spelling(labels[n])]:
         log.warning("%d labels of %s match no word: %s.", len(extra), path, listing(extra, 5))
     if shared := [repr(labels[n]) for n in np.flatnonzero(uses > 1)]:
-        log.warning("%d labels give their times to several words: %s.", len(shared), listing(shared, 5))
+        log.warning(
+            "%d labels give their times to several words: %s.", len(shared), listing(shared, 5)
+        )

@@ -27,7 +27,9 @@ def from_word_rows(
             *(source, empty.sum(), table.index[empty][0]),
         )
 
-    given = [sentence_column] if sentence_column else columns.find_columns(table, ["sentence_index"])
+    given = (
+        [sentence_column] if sentence_column else columns.find_columns(table, ["sentence_index"])
+    )
     marks = columns.labels(table[given[0]]).to_numpy() if given else None
     onsets, offsets = _times(table)
     texts = [
@@ -42,7 +44,9 @@ def from_word_rows(
         for text_name, rows in zip(order.names, order.by_text(first_rows), strict=False)
     ]
     if gaps := np.count_nonzero(np.diff(order.word_index) > 1):
-        log.warning("%s: the positions skip a number in %d places; are words missing?", source, gaps)
+        log.warning(
+            "%s: the positions skip a number in %d places; are words missing?", source, gaps
+        )
     word_index = order.word_index[word_of_row]
     return with_keys(texts, table, word_of_row, word_index=word_index, word_column=keys.word)
 

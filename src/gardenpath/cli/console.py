@@ -1,0 +1,101 @@
+"""What the commands show: notices and progress on stderr, tables on stdout."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from gardenpath.core.defaults import Progress
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from gardenpath.core.result import Result
+
+_SECONDS_BETWEEN_LINES = 15
+_MOST_ROWS = 40
+
+
+def tell(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+@contextmanager
+def progress() -> Iterator[Progress]:
+    """Yield a callback that draws a bar on a terminal, and writes a line now and then in a log."""
+    if not sys.stderr.isatty():
+        shown: dict[str, float] = {}
+
+        def write(task: str, done: int, total: int) -> None:
+            if (
+                time.monotonic() - shown.get(task, -_SECONDS_BETWEEN_LINES)
+                >= _SECONDS_BETWEEN_LINES
+            ):
+                shown[task] = time.monotonic()
+                tell(f"{task}: {done / max(total, 1):.0%}")
+
+        yield write
+        return
+
+    import rich.console
+    import rich.markup
+    import rich.progress
+
+    with rich.progress.Progress(console=rich.console.Console(stderr=True), transient=True) as bars:
+        tasks: dict[str, rich.progress.TaskID] = {}
+
+        def draw(task: str, done: int, total: int) -> None:
+            if task not in tasks:
+                tasks[task] = bars.add_task(rich.markup.escape(task))
+            bars.update(tasks[task], completed=done, total=total)
+
+        yield draw
+
+
+def show(table: "pd.DataFrame") -> None:
+    print(table.head(_MOST_ROWS).to_string(index=False, float_format="{:.4f}".format))
+    if len(table) > _MOST_ROWS:
+        print(f"… and {len(table) - _MOST_ROWS} more rows")
+
+
+def show_entries(table: "pd.DataFrame") -> None:
+    """List rows whose cells are too long for columns."""
+    for name, meaning, *rest in table.itertuples(index=False):
+        print(f"{name}\n    {meaning}")
+        for label, value in zip(table.columns[2:], rest, strict=True):
+            print(f"    {label}: {value}")
+
+
+def show_result(result: "Result") -> None:
+    if result.kind == "compare":
+        print(
+            f"{result.settings.get('title', 'Held-out gains')} (protocol: {result.settings['protocol']})"
+        )
+        shown = [
+            "response",
+            "candidate",
+            "n",
+            "delta_r2",
+            "low",
+            "high",
+            "delta_loglik",
+            "p",
+            "p_adjusted",
+        ]
+        show(result["comparisons"][shown])
+        for (unit, reason, count), rows in result["exclusions"].groupby(
+            ["unit", "reason", "count"]
+        ):
+            tell(f"Left out: {count} {unit}, {reason} ({', '.join(rows['response'])})")
+        if "contrasts" in result.tables:
+            show(result["contrasts"][["response", "first", "second", *shown[2:]]])
+    elif result.kind == "reproduction":
+        for source, rows in result["reproduction"].groupby("source", sort=False):
+            print(f"{source}\n{result.settings['notes'][source]}")
+            show(rows.drop(columns="source"))
+    else:
+        print("Surprisal at the disambiguating word, in bits")
+        means = result["spikes"].groupby("construction", sort=False)
+        show(means[["ambiguous", "unambiguous", "difference"]].mean().reset_index())
+    print()

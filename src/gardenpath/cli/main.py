@@ -1,0 +1,71 @@
+"""The ``gardenpath`` program."""
+
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+from gardenpath.cli import annotate, compare, console, studies
+from gardenpath.core.errors import InputError, log
+from gardenpath.core.version import __version__
+
+BAD_INPUT = 2
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+data = typer.Typer(
+    no_args_is_help=True, help="List and fetch public data sets.\n\nExample: gardenpath data list"
+)
+app.command()(annotate.annotate)
+app.command()(compare.compare)
+app.command()(annotate.predictors)
+app.command()(studies.demo)
+app.command()(studies.run)
+app.command()(studies.reproduce)
+app.add_typer(data, name="data")
+data.command("list")(studies.list_data)
+data.command("fetch")(studies.fetch_data)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"gardenpath {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Word-by-word predictors from language models, tested against human data.
+
+    Example: gardenpath demo -o demo/
+    """
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        console.tell(
+            ("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
+        )
+
+
+def main(arguments: list[str] | None = None) -> None:
+    notices = _Notices()
+    log.addHandler(notices)
+    log.setLevel(logging.INFO)
+    try:
+        app(arguments, prog_name="gardenpath")
+    except InputError as error:
+        console.tell(f"Error: {error}")
+        sys.exit(BAD_INPUT)
+    finally:
+        log.removeHandler(notices)

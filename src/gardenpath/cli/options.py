@@ -1,0 +1,14 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="Folder for the results.")]
+Model = Annotated[str, Option(help="A causal model: a Hugging Face name, or a folder.")]
+Seed = Annotated[int, Option(min=0, help="Seed for everything drawn at random.")]
+StimulusColumn = Annotated[
+    list[str] | None, Option(metavar="COLUMN", help="Tells texts apart; several as A,B.")
+]
+PositionColumn = Annotated[str | None, Option(metavar="COLUMN", help="Orders a text's words.")]

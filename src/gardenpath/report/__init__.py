@@ -1,0 +1,1 @@
+"""Results and word tables as one self-contained HTML page."""

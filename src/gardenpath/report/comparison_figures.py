@@ -1,0 +1,117 @@
+"""Figures of a model comparison."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from gardenpath.core.result import Result
+from gardenpath.report.drawing import BLUE, GREY, ORANGE, forest, heat_map, panels, short, svg
+from gardenpath.stats.regression import Basis
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MOST_PANELS = 12
+_MOST_FOREST_ROWS = 24
+_MOST_POINTS = 800
+_BINS = 10
+
+
+def needs_heat_map(table: pd.DataFrame) -> bool:
+    fewer, more = sorted(table[["response", "candidate"]].nunique())
+    return fewer > MOST_PANELS or more > _MOST_FOREST_ROWS
+
+
+@svg
+def effect_sizes(table: pd.DataFrame) -> "Figure":
+    if needs_heat_map(table):
+        grid = table.pivot(index="candidate", columns="response", values="delta_r2")
+        grid = grid.loc[table["candidate"].unique(), table["response"].unique()]
+        top = max(float(grid.abs().max(axis=None)), 1e-6)
+        return heat_map(grid.to_numpy(), list(grid.index), list(grid.columns), "held-out ΔR²", top)
+    by, along = sorted(("response", "candidate"), key=lambda name: table[name].nunique())
+    height = 1.0 + 0.3 * table[along].nunique()
+    figure, axes = panels(table[by].nunique(), height, sharey=True)
+    for panel, (name, rows) in zip(axes, table.groupby(by, sort=False), strict=True):
+        bounds, solid = rows[["low", "high"]].to_numpy().T, (rows["p_adjusted"] < 0.05).to_numpy()
+        forest(panel, list(rows[along]), rows["delta_r2"].to_numpy(), bounds, solid)
+        panel.set(title=short(name), xlabel="held-out ΔR²")
+    return figure
+
+
+@svg
+def slopes(result: Result, pairs: pd.DataFrame) -> "Figure":
+    """Draw the added terms' slopes, per standard deviation, with 95% intervals."""
+    from scipy.special import stdtrit
+
+    coefficients, design = result["coefficients"], result.details["design"]
+    added = result.settings["candidates"]
+    rows = pairs[["response", "candidate", "clusters"]].merge(coefficients)
+    rows = rows[[term in added[c] for c, term in zip(rows["candidate"], rows["term"], strict=True)]]
+    rows = rows.groupby("response", sort=False).head(_MOST_FOREST_ROWS)
+    sizes = rows.groupby("response", sort=False).size()
+    figure, axes = panels(len(sizes), 1.0 + 0.3 * sizes.max(), across=2)
+    for panel, (response, own) in zip(axes, rows.groupby("response", sort=False), strict=True):
+        spread = design.loc[result.details["used"][response], own["term"]].std().to_numpy()
+        values = own["estimate"].to_numpy() * spread
+        margin = stdtrit(own["clusters"].to_numpy() - 1, 0.975) * own["se"].to_numpy() * spread
+        repeated = own["term"].duplicated(keep=False)
+        labels = own["term"].where(~repeated, own["term"] + " in " + own["candidate"])
+        forest(panel, list(labels), values, values + [[-1], [1]] * margin, np.abs(values) > margin)
+        unit = result.settings["responses"][response] or "change"
+        panel.set(title=short(response), xlabel=f"{unit} per standard deviation")
+    return figure
+
+
+def first_terms(result: Result, pairs: pd.DataFrame) -> list[tuple[str, str, str]]:
+    """List the response, candidate and term of each partial-residual plot."""
+    variables, added = result.details["variables"], result.settings["candidates"]
+    chosen: dict[tuple[str, str], tuple[str, str, str]] = {}
+    for response, candidate in zip(pairs["response"], pairs["candidate"], strict=True):
+        for term in added[candidate]:
+            if term in variables:
+                chosen.setdefault((response, term), (response, candidate, term))
+    return list(chosen.values())[:MOST_PANELS]
+
+
+@svg
+def partial_residuals(result: Result, chosen: list[tuple[str, str, str]]) -> "Figure":
+    figure, axes = panels(len(chosen), 2.6)
+    estimates = result["coefficients"].groupby(["response", "candidate"])
+    for panel, (response, candidate, term) in zip(axes, chosen, strict=True):
+        used = result.details["used"][response].to_numpy()
+        model = estimates.get_group((response, candidate)).set_index("term")["estimate"]
+        design = result.details["design"].loc[used, model.index.drop("Intercept")]
+        y, x = result.details["responses"][response].to_numpy()[used], design[term].to_numpy()
+        slope = np.nan_to_num(model[term])
+        residuals = Basis.intercept(len(y)).extended(design.to_numpy()).residuals(y)
+        partial = y.mean() + slope * (x - x.mean()) + residuals
+
+        every = slice(None, None, -(-len(x) // _MOST_POINTS))
+        panel.plot(x[every], partial[every], ".", color=GREY, markersize=2.5, alpha=0.4, mew=0)
+        ends = np.quantile(x, [0, 1])
+        panel.plot(ends, y.mean() + slope * (ends - x.mean()), color=BLUE, linewidth=1.8)
+        edges = np.unique(np.quantile(x, np.linspace(0, 1, _BINS + 1)))
+        means = pd.DataFrame({"x": x, "y": partial}).groupby(np.digitize(x, edges[1:-1])).mean()
+        panel.plot(means["x"], means["y"], "o", color=ORANGE, markersize=4.5, mec="white", mew=0.6)
+        low, high = np.quantile(partial, [0.01, 0.99])
+        if high > low:
+            panel.set_ylim(low - 0.1 * (high - low), high + 0.1 * (high - low))
+        x_unit = result.provenance.get(term, {}).get("unit")
+        panel.set_xlabel(_with_unit(term, x_unit))
+        panel.set_ylabel(_with_unit(response, result.settings["responses"][response]))
+        panel.locator_params(nbins=5)
+    return figure
+
+
+@svg
+def correlations(matrix: pd.DataFrame) -> "Figure":
+    lower = np.where(np.tri(len(matrix), k=-1, dtype=bool), matrix, np.nan)
+    return heat_map(
+        lower[1:, :-1], list(matrix.index[1:]), list(matrix.columns[:-1]), "Pearson r", 1
+    )
+
+
+def _with_unit(name: str, unit: str | None) -> str:
+    return short(f"{name} ({unit})" if unit and unit != name else name)

@@ -1,0 +1,141 @@
+"""A methods paragraph, written from what was recorded."""
+
+from collections.abc import Iterable
+from pathlib import PurePath
+from typing import Any
+
+from gardenpath.core.result import Result
+from gardenpath.report.references import REFERENCES
+
+_CONTEXTS = {
+    "text": "the preceding words of its text",
+    "sentence": "the preceding words of its sentence",
+    "none": "no preceding words",
+}
+
+
+def series(items: Iterable[object]) -> str:
+    *most, last = map(str, items)
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+class Methods:
+    """Sentences, and the references that they cite."""
+
+    def __init__(self) -> None:
+        self._sentences: list[str] = []
+        self._cited: set[str] = set()
+
+    @property
+    def paragraph(self) -> str:
+        return " ".join(self._sentences)
+
+    @property
+    def references(self) -> list[str]:
+        return sorted((REFERENCES[key].entry for key in self._cited), key=str.lower)
+
+    def describe_predictors(self, provenance: dict[str, dict[str, Any]]) -> None:
+        by_model: dict[str, list[str]] = {}
+        for column, record in provenance.items():
+            if record["predictor"] != "context_tokens":
+                self._sentences.append(self._definition(column, record))
+                if "model" in record:
+                    by_model.setdefault(self._model(record), []).append(column)
+        for model, columns in by_model.items():
+            self._sentences.append(f"Values of {series(columns)} came from {model}.")
+        if versions := {record["gardenpath"] for record in provenance.values()}:
+            self._sentences.append(f"Predictors were computed with gardenpath {series(versions)}.")
+
+    def describe_comparison(self, result: Result) -> None:
+        settings, table = result.settings, result["comparisons"]
+        say, cluster = self._sentences.append, settings["cluster"]
+        if settings["participants"]:
+            say(
+                f"Responses were averaged for each word over {settings['participants']} participants."
+            )
+        if "ms" in settings["responses"].values():
+            say("Empty, zero and negative reading times were excluded.")
+        if settings["where"]:
+            say(f"Only rows meeting the condition {settings['where']} were analysed.")
+        candidates = [f"“{name}”" for name in settings["candidates"]]
+        added = series(candidates) if len(candidates) <= 6 else f"{len(candidates)} candidates"
+        sizes = " to ".join(f"{n:,}" for n in sorted({table["n"].min(), table["n"].max()}))
+        say(
+            f"We compared a baseline linear model ({settings['baseline']}) with models that added "
+            f"{added}{', one at a time' if candidates[1:] else ''}, fitted by ordinary least "
+            f"squares to the same {sizes} words."
+        )
+        if steps := settings["spillover"]:
+            words = "word" if steps == 1 else f"{steps} words"
+            say(f"Each variable except position was also entered for the preceding {words}.")
+        published = settings["protocol"] == "published"
+        say(
+            f"Gains in R² and in log-likelihood per word were measured on held-out words by "
+            f"{settings['folds']}-fold cross-validation, repeated {settings['repeats']} times, with "
+            f"{'words assigned to folds at random' if published else f'each {cluster} kept whole'}."
+        )
+        if published:
+            say(
+                f"Following the published protocol {self._cite('giulianelli2024')}, gains were "
+                f"tested one-sidedly with {settings['flips']:,} sign flips of the folds’ "
+                "differences; because repeated folds are dependent, these p-values are too small."
+            )
+        else:
+            say(
+                "To test a candidate, it and the response were both regressed on the baseline, "
+                f"the product of their residuals was summed within each {cluster}, and the signs "
+                f"of these sums were flipped at random (two-sided; 9,999 or more flips)."
+            )
+            if table["clusters"].min() < table["clusters"].max() or (
+                cluster == "sentence" and table["clusters"].max() < 0.9 * settings["clusters"]
+            ):
+                say("Where both drifted over a text, neighbouring sentences were flipped together.")
+        if len(table) > 1:
+            say(f"P-values were adjusted over the {len(table)} tests {self._cite('holm1979')}.")
+        say(
+            f"The 95% intervals come from {settings['bootstrap_draws']:,} bootstrap samples of clusters."
+        )
+
+    def _cite(self, *keys: str) -> str:
+        self._cited.update(known := [key for key in keys if key in REFERENCES])
+        return f"({'; '.join(REFERENCES[key].cited_as for key in known)})" if known else ""
+
+    def _definition(self, column: str, record: dict[str, Any]) -> str:
+        settings, meaning = record["settings"], record["meaning"].rstrip(".")
+        text = f"The predictor “{column}” was the {meaning[:1].lower()}{meaning[1:]}"
+        if settings.get("within", "sentence") != "sentence":
+            text = text.replace("its sentence", f"its {settings['within']}")
+        if settings.get("punctuation") is False:
+            text += ", less surrounding punctuation"
+        if record["unit"] in ("bits", "nats"):
+            text += f", in {record['unit']}"
+        text = f"{text} {self._cite(*record['citations'])}".rstrip()
+        if "floor" in record:
+            source = PurePath(record["list"]).name
+            if source == "wordfreq":
+                source += f" {record['revision']} {self._cite('speer2022')}"
+            text += f", taken from {source}; unlisted words were given {record['floor']:.2f}"
+        if settings.get("protocol") == "published":
+            text += ", computed as in the authors’ code"
+        elif settings.get("boundary") == "corrected":
+            text += f", corrected for word boundaries {self._cite('oh2024', 'pimentel2024')}"
+        elif settings.get("boundary") == "raw":
+            text += ", with no word-boundary correction"
+        return text + "."
+
+    def _model(self, record: dict[str, Any]) -> str:
+        settings, name = record["settings"], record["model"]
+        revision = record["revision"].removeprefix("sha256:")[:7]
+        if record["revision"].startswith("sha256:"):
+            name = PurePath(name).name
+        elif name.split("/")[-1].startswith("gpt2"):
+            name += " " + self._cite("radford2019")
+        context = _CONTEXTS.get(
+            settings["context"], f"the preceding words of its {settings['context']}"
+        )
+        return (
+            f"the language model {name}, revision {revision}, which saw for each word {context}"
+            f"{'' if settings['start_token'] else ', without a start-of-text token'}"
+            f"{', with quotation marks and dashes straightened' if settings['straighten'] else ''}"
+            f" (in windows of {record['window']:,} tokens overlapping by {record['overlap']:,})"
+        )

@@ -1,0 +1,57 @@
+"""The works that a methods paragraph may cite."""
+
+from typing import NamedTuple
+
+
+class Reference(NamedTuple):
+    cited_as: str
+    entry: str
+
+
+REFERENCES = {
+    "giulianelli2024": Reference(
+        "Giulianelli, Opedal & Cotterell, 2024",
+        "Giulianelli, M., Opedal, A., & Cotterell, R. (2024). Generalized measures of anticipation "
+        "and responsivity in online language processing. Findings of EMNLP 2024.",
+    ),
+    "hale2001": Reference(
+        "Hale, 2001",
+        "Hale, J. (2001). A probabilistic Earley parser as a psycholinguistic model. "
+        "Proceedings of NAACL 2001.",
+    ),
+    "holm1979": Reference(
+        "Holm, 1979",
+        "Holm, S. (1979). A simple sequentially rejective multiple test procedure. "
+        "Scandinavian Journal of Statistics, 6(2), 65–70.",
+    ),
+    "levy2008": Reference(
+        "Levy, 2008",
+        "Levy, R. (2008). Expectation-based syntactic comprehension. Cognition, 106(3), 1126–1177.",
+    ),
+    "oh2024": Reference(
+        "Oh & Schuler, 2024",
+        "Oh, B.-D., & Schuler, W. (2024). Leading whitespaces of language models’ subword "
+        "vocabulary pose a confound for calculating word probabilities. Proceedings of EMNLP 2024.",
+    ),
+    "pimentel2024": Reference(
+        "Pimentel & Meister, 2024",
+        "Pimentel, T., & Meister, C. (2024). How to compute the probability of a word. "
+        "Proceedings of EMNLP 2024.",
+    ),
+    "radford2019": Reference(
+        "Radford et al., 2019",
+        "Radford, A., Wu, J., Child, R., Luan, D., Amodei, D., & Sutskever, I. (2019). "
+        "Language models are unsupervised multitask learners. OpenAI.",
+    ),
+    "speer2022": Reference(
+        "Speer, 2022",
+        "Speer, R. (2022). rspeer/wordfreq: v3.0. Zenodo. doi:10.5281/zenodo.7199437. "
+        "Data under CC BY-SA 4.0.",
+    ),
+    "vanheuven2014": Reference(
+        "van Heuven et al., 2014",
+        "van Heuven, W. J. B., Mandera, P., Keuleers, E., & Brysbaert, M. (2014). SUBTLEX-UK: A "
+        "new and improved word frequency database for British English. Quarterly Journal of "
+        "Experimental Psychology, 67(6), 1176–1190.",
+    ),
+}

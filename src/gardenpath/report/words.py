@@ -1,0 +1,39 @@
+"""The report's section for a word table."""
+
+import pandas as pd
+
+from gardenpath.core import columns
+from gardenpath.core.keys import find_keys
+from gardenpath.core.order import ReadingOrder
+from gardenpath.report import comparison_figures
+from gardenpath.report.blocks import Block, Chart, MethodsText, Section, ShadedText, Table
+from gardenpath.report.methods import Methods
+
+
+def section(table: pd.DataFrame) -> Section:
+    provenance = table.attrs.get("provenance", {})
+    keys = find_keys(table, word="word")
+    order = ReadingOrder.of(table, keys)
+    rows = table.iloc[order.first_rows]
+    names = [name for name in provenance if name in rows] or list(rows.select_dtypes("float"))
+    # A model's own measure is what people come to see.
+    names.sort(key=lambda name: "model" not in provenance.get(name, {}) or "context_tokens" in name)
+    values = rows[names].astype(float)
+    units = {name: provenance[name]["unit"] for name in names if name in provenance}
+    words = pd.DataFrame(
+        {"stimulus_id": keys.stimulus_labels(rows), "word": columns.labels(rows[keys.word])}
+    )
+    parts: dict[str, list[Block]] = {"": [ShadedText(words, values, units)]}
+    if names and len(rows):
+        summary = values.agg(["mean", "std", "min", "max"]).T.rename(columns={"std": "SD"})
+        summary.insert(0, "undefined", values.isna().sum())
+        summary.insert(0, "unit", pd.Series(units))
+        parts["Predictors"] = [Table(summary.reset_index(names="predictor"))]
+    if len(names) > 1 and len(rows) > 2:
+        figure = comparison_figures.correlations(values.iloc[:, :24].corr())
+        parts["Predictors"].append(Chart("correlations", figure, "Correlations over all words."))
+    if provenance:
+        methods = Methods()
+        methods.describe_predictors(provenance)
+        parts["Methods"] = [MethodsText(methods.paragraph, methods.references)]
+    return Section("Word by word", parts)

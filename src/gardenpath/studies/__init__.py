@@ -1,0 +1,1 @@
+"""Study files, published reproductions and the demo."""

@@ -1,0 +1,136 @@
+"""Running a study file from stimuli to report."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from gardenpath.analyses.comparison import compare
+from gardenpath.core import files, tables
+from gardenpath.core.defaults import Progress
+from gardenpath.core.errors import InputError
+from gardenpath.core.files import PathLike
+from gardenpath.core.result import Result
+from gardenpath.core.stimulus import Stimuli
+from gardenpath.datasets.catalogue import load_data
+from gardenpath.predictors import registry
+from gardenpath.predictors.annotation import annotate
+from gardenpath.predictors.base import Predictor
+from gardenpath.report.page import write_report
+from gardenpath.responses.reader import read_responses
+from gardenpath.stats.expressions import Evaluator
+from gardenpath.stimuli.reader import read_stimuli
+from gardenpath.studies.study_file import Study, Table, read_study
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """A study's word table, and its results by name."""
+
+    words: pd.DataFrame
+    results: dict[str, Result]
+
+
+def run_study(
+    path: PathLike, output: PathLike | None = None, *, progress: Progress | None = None
+) -> Outcome:
+    """Run a study file. Paths in it are relative to the file.
+
+    ``output`` gets ``words.tsv``, a folder for each result, and one ``report.html``.
+    """
+    study = read_study(path)
+    folder, options = study.path.parent, dict(study.annotate)
+    if "model" in options:
+        options["model"] = _model(options["model"], folder)
+    predictors = [_located(registry.parse(text), folder) for text in options.pop("predictors")]
+    stimuli = _stimuli(study.stimuli, folder)
+    # Reading the responses first finds their faults before the model's long run.
+    signals = {
+        name: read_responses(
+            folder / section["responses_file"],
+            section["responses"],
+            kind=section.get("response_kind", "auto"),
+        )
+        for name, section in study.comparisons.items()
+        if "responses_file" in section
+    }
+    words = annotate(stimuli, predictors, **options, progress=progress)
+
+    results = {}
+    for name, section in study.comparisons.items():
+        options = {
+            k: v for k, v in section.items() if k not in ("title", "responses", "responses_file")
+        }
+        result = compare(
+            words, signals.get(name, section["responses"]), **options, progress=progress
+        )
+        results[name] = replace(
+            result, settings=result.settings | {"title": section.get("title", name)}
+        )
+    if study.published:
+        results = {"published": _beside_published(study, results)} | results
+    outcome = Outcome(words, results)
+    if output is not None:
+        with files.staged(output) as scratch:
+            tables.write_table(words, scratch / "words.tsv")
+            for name, result in results.items():
+                result.save(scratch / name)
+            items: Sequence[Result | pd.DataFrame] = list(results.values()) or [words]
+            write_report(
+                items,
+                scratch / "report.html",
+                title=study.title,
+                note=study.note,
+                figures=scratch / "figures",
+            )
+    return outcome
+
+
+def _model(name: str, folder: Path) -> str:
+    return str(folder / name) if (folder / name).is_dir() else name
+
+
+def _located(predictor: Predictor, folder: Path) -> Predictor:
+    """Make a predictor's own files relative to the study."""
+    settings, moved = predictor.settings(), {}
+    if settings.get("table"):
+        moved["table"] = str(folder / settings["table"])
+    if settings.get("model"):
+        moved["model"] = _model(settings["model"], folder)
+    return replace(predictor, **moved)
+
+
+def _stimuli(section: Table, folder: Path) -> Stimuli:
+    options = dict(section)
+    table = options.pop("table", None)
+    if "data" in options:
+        return read_stimuli(load_data(options.pop("data"), table), **options)
+    paths = [given] if isinstance(given := options.pop("path"), str) else given
+    if "transcript" in options:
+        options["transcript"] = folder / options["transcript"]
+    return read_stimuli([folder / path for path in paths], **options)
+
+
+def _beside_published(study: Study, results: dict[str, Result]) -> Result:
+    rows = []
+    for figures in study.published:
+        table = results[figures["compare"]]["comparisons"]
+        measured = Evaluator(table, "measure")(figures["measure"])
+        ours = dict(
+            zip(zip(table["response"], table["candidate"], strict=True), measured, strict=True)
+        )
+        for response, values in figures["values"].items():
+            for candidate, value in values.items() if isinstance(values, dict) else [("", None)]:
+                if (response, candidate) not in ours or not isinstance(value, int | float):
+                    raise InputError(
+                        f"{study.path}, [[published]]: write values as RESPONSE = {{ CANDIDATE = "
+                        f"number }}, for pairs that were compared; {response!r} is not so."
+                    )
+                rows.append(
+                    (figures["source"], response, candidate, ours[response, candidate], value)
+                )
+    table = pd.DataFrame(rows, columns=["source", "response", "candidate", "ours", "published"])
+    notes = {figures["source"]: figures.get("note", "") for figures in study.published}
+    table["difference"] = table["ours"] - table["published"]
+    return Result("reproduction", {"reproduction": table}, settings={"notes": notes})
