@@ -82,6 +82,10 @@ def compare(
     observed = observe(table, responses, where=where, on=on, offset=offset)
     published = protocol == "published"
     design = build_design(table, baseline, candidates, spillover=spillover, fill_lags=published)
+    if responses.rows is given and (
+        both := [name for name in design.variables if name in responses.channels]
+    ):
+        raise InputError(f"{both[0]!r} is also a response, so it cannot be a predictor here.")
     cluster_name, cluster_of_word = table.clusters(cluster)
     names = list(responses.channels)
     pairs = [
@@ -147,10 +151,11 @@ def _fit_all(
     for number, name in enumerate(names):
         values = means[usable[:, number], number]
         if not len(values):
-            reasons = pd.Series(design.gaps[design.gaps != ""]).value_counts()
+            reasons = pd.Series(design.gaps[design.gaps != ""]).value_counts().items()
+            gaps = listing(f"{why} ({count})" for why, count in reasons) or "none"
             raise InputError(
-                f"{name}: no word has both a usable response and all the predictors. Check "
-                f"--where and these gaps: {listing(f'{why} ({n})' for why, n in reasons.items()) or 'none'}."
+                f"{name}: no word has both a usable response and all the predictors. "
+                f"Check --where, and these gaps: {gaps}."
             )
         if np.ptp(values) <= 1e-12 * np.abs(values).max():
             log.warning("%s never varies, so its results are undefined.", name)
@@ -159,7 +164,8 @@ def _fit_all(
     if not sharing:
         raise InputError(f"{listing(names)} never varies, so there is nothing to explain.")
 
-    groups, total = [], len(sharing) * len(design.candidates)
+    groups: list[fitting.Fits] = []
+    total = len(sharing) * len(design.candidates)
     for numbers in sharing.values():
         shared = {names[number]: means[:, number] for number in numbers}
         fits = fitting.Fits(design, usable[:, numbers[0]], shared, plan)

@@ -49,7 +49,8 @@ class Fits:
         fewest = self._check_size()
         self._steps = [clusters]
         if plan.cluster_name == "sentence" and not plan.published:
-            self._steps = drift.ladder(clusters, plan.text_of_word[rows], fewest)
+            self._steps = drift.ladder(clusters, plan.text_of_word[rows])
+        self._coarsest = max(0, sum(len(step) >= fewest for step in self._steps) - 1)
         self.folds = max(2, min(_FOLDS, len(clusters), len(rows) // _FEWEST_ROWS_A_FOLD))
         fold_units = Clusters(np.arange(len(rows))) if plan.published else clusters
         self._validation = CrossValidation(
@@ -65,7 +66,14 @@ class Fits:
         basis = self._baseline.extended(self._matrix(added))
         new = basis.vectors[:, self._baseline.rank :]
         held_out = self._validation.score(basis) if new.size else self._baseline_held_out
-        steps = drift.choose(self._steps, new, self._unexplained)
+        wanted = drift.choose(self._steps, new, self._unexplained)
+        steps = np.minimum(wanted, self._coarsest)
+        scores = self._clusters.cross_products(new, self._unexplained)
+        # Too few runs are long enough to be independent: test the relation inside the runs.
+        if (too_slow := wanted > steps).any():
+            local = drift.within(self._steps[self._coarsest], self._unexplained[:, too_slow])
+            local_new = drift.within(self._steps[self._coarsest], new)
+            scores[:, :, too_slow] = self._clusters.cross_products(local_new, local)
         estimates, errors = np.empty((2, len(basis.kept), len(self._names)))
         for step in set(steps.tolist()):
             clusters, chosen = None if self._plan.published else self._steps[step], steps == step
@@ -76,7 +84,7 @@ class Fits:
             r2=self._r2(basis.residuals(self._y)),
             gains=self._gains(held_out),
             fold_gains=held_out.fold_r2 - self._baseline_held_out.fold_r2,
-            scores=self._clusters.cross_products(new, self._unexplained),
+            scores=scores,
             steps=steps,
             terms=["Intercept", *self._design.baseline, *added],
             estimates=estimates,
@@ -197,9 +205,9 @@ class Fits:
         needed = max(FEWEST_CLUSTERS, added + 2)
         if len(self._clusters) < needed:
             raise InputError(
-                f"{self._names[0]}: too few clusters for a test. The {len(self._rows)} usable words "
-                f"fall into {len(self._clusters)} (by {self._plan.cluster_name}), and {needed} are "
-                "needed. Use more texts, or a finer --cluster."
+                f"{self._names[0]}: too few clusters for a test. The {len(self._rows)} usable "
+                f"words fall into {len(self._clusters)} (by {self._plan.cluster_name}), and "
+                f"{needed} are needed. Use more texts, or a finer --cluster."
             )
         if len(self._rows) < 2 * (columns := 2 + len(self._design.baseline) + added):
             raise InputError(

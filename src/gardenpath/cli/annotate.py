@@ -46,7 +46,6 @@ def annotate(
     transcript: Annotated[Path | None, Option(help="The spelling for a TextGrid's words.")] = None,
     tier: Annotated[str | None, Option(help="A TextGrid's tier of words.")] = None,
     device: Annotated[str | None, Option(help="cpu, cuda, … Default: a GPU if present.")] = None,
-    exact: Annotated[bool, Option("--exact", help="Plain float32 throughout; slower.")] = False,
     cache: Annotated[bool, Option(help="Reuse and keep a model's values on disk.")] = True,
 ) -> None:
     """Compute predictors for every word.
@@ -83,7 +82,6 @@ def annotate(
             language=language,
             unit=unit,
             device=device,
-            exact=exact,
             cache=cache,
             progress=progress,
         )

@@ -69,9 +69,8 @@ def show_entries(table: "pd.DataFrame") -> None:
 
 def show_result(result: "Result") -> None:
     if result.kind == "compare":
-        print(
-            f"{result.settings.get('title', 'Held-out gains')} (protocol: {result.settings['protocol']})"
-        )
+        title = result.settings.get("title", "Held-out gains")
+        print(f"{title} (protocol: {result.settings['protocol']})")
         shown = [
             "response",
             "candidate",

@@ -77,7 +77,7 @@ def _find_separator(lines: list[str]) -> str | None:
     sample = "\n".join(lines)
     # Lone quotation marks can hide separators, and quoted cells can hold them: try both.
     readings = [lines, re.sub(r'"[^"]*"', "", sample).split("\n")]
-    fits = {}
+    fits: dict[str, float] = {}
     for separator in "\t;,| ":
         for reading in readings:
             width, count = _usual([line.strip(" ").count(separator) + 1 for line in reading])
@@ -93,7 +93,10 @@ def _uses_quoting(text: str, separator: str, literal_by_default: bool) -> bool:
     widths = [line.count(separator) + 1 for line in lines]
     width, _ = _usual(widths)
     header = widths.index(width)
-    if any(other != width for other in widths[header:]) or max(widths) > width:
+    titles, rows = widths[:header], widths[header:]
+    if set(rows) != {width} or any(
+        other > width or (other > 1 and separator == "\t") for other in titles
+    ):
         # Read literally the rows are uneven, which quoted separators or line breaks explain.
         return not literal_by_default or _is_even_when_quoted(lines, separator)
     marked = [cell for line in lines if '"' in line for cell in line.split(separator)]

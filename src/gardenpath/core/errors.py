@@ -2,7 +2,7 @@
 
 import difflib
 import logging
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 log = logging.getLogger("gardenpath")
 
@@ -26,6 +26,6 @@ def suggestion(name: str, choices: Iterable[object]) -> str:
     return f"{guess}The choices are: {listing(known)}."
 
 
-def check_choice(option: str, value: object, choices: Iterable[str]) -> None:
+def check_choice(option: str, value: object, choices: Collection[str]) -> None:
     if value not in choices:
         raise InputError(f"{option} cannot be {value!r}. {suggestion(str(value), choices)}")

@@ -1,5 +1,6 @@
 """Putting a table's rows in reading order."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -9,6 +10,8 @@ import pandas as pd
 from gardenpath.core import columns
 from gardenpath.core.errors import InputError
 from gardenpath.core.keys import Keys
+
+_DIGITS = re.compile(r"\d+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +38,7 @@ class ReadingOrder:
     @classmethod
     def of(cls, table: pd.DataFrame, keys: Keys, *, default_name: str = "1") -> "ReadingOrder":
         labels = keys.stimulus_labels(table, default_name)
-        names = sorted(labels.unique(), key=lambda name: (len(name) * name.isdigit(), name))
+        names = sorted(labels.unique(), key=lambda name: (_DIGITS.sub(_padded, name), name))
         texts, positions = pd.Index(names).get_indexer(labels), keys.positions(table)
         rows = np.lexsort((positions, texts))
         starts_text = np.diff(texts[rows], prepend=-1) != 0
@@ -65,6 +68,10 @@ class ReadingOrder:
                     f"{second!r} in the other. If they belong to different texts, name all the "
                     "columns that tell texts apart, as in --stimulus-column item,condition."
                 )
+
+
+def _padded(digits: re.Match[str]) -> str:
+    return digits[0].zfill(20)
 
 
 def _count(positions: np.ndarray, starts_text: np.ndarray) -> np.ndarray:

@@ -74,7 +74,6 @@ def load_result(folder: PathLike) -> Result:
                     dtype=dict.fromkeys(text, "str"),
                     keep_default_na=False,
                     na_values=[""],
-                    float_precision="round_trip",
                 )
                 for name, text in manifest["tables"].items()
             },

@@ -15,7 +15,15 @@ _QUERIES_PER_BLOCK = 64
 _QUERIES_PER_DEEP_BLOCK = 192
 _UNSUPPORTED = ("softcap", "s_aux", "position_bias", "alibi")
 
-KeysAndValues = list[tuple[torch.Tensor, torch.Tensor]]
+
+@dataclass
+class _Stored:
+    centre: torch.Tensor
+    keys: torch.Tensor
+    values: torch.Tensor
+
+
+KeysAndValues = list[_Stored]
 
 
 @dataclass(frozen=True)
@@ -58,7 +66,11 @@ class ForestPass:
         self, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float | None
     ) -> torch.Tensor:
         """Map (1, heads, new nodes, width) inputs to (1, new nodes, heads, width)."""
-        if self._cache is not None:
+        # Shifting all keys alike changes no attention weight. Pythia's share an offset so
+        # large that float32 would otherwise lose 0.003 nats, differently in each batch.
+        if self._cache is None:
+            key = key - key.mean(2, keepdim=True)
+        else:
             key, value = self._remember(self._cache, key, value)
         out = query.new_empty(1, query.shape[2], query.shape[1], value.shape[3])
         for block in self._blocks:
@@ -76,11 +88,12 @@ class ForestPass:
         self, cache: KeysAndValues, key: torch.Tensor, value: torch.Tensor
     ) -> tuple[torch.Tensor, torch.Tensor]:
         if self._layer == len(cache):
-            cache.append((key[:, :, :0], value[:, :, :0]))
-        keys, values = cache[self._layer]
-        cache[self._layer] = _append(keys, key, self._first), _append(values, value, self._first)
+            cache.append(_Stored(key.mean(2, keepdim=True), key[:, :, :0], value[:, :, :0]))
+        stored = cache[self._layer]
+        stored.keys = _append(stored.keys, key - stored.centre, self._first)
+        stored.values = _append(stored.values, value, self._first)
         self._layer += 1
-        return cache[self._layer - 1]
+        return stored.keys, stored.values
 
 
 def _select(states: torch.Tensor, nodes: slice | torch.Tensor) -> torch.Tensor:

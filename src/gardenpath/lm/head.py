@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from gardenpath.core.errors import InputError
-from gardenpath.lm.kernels import PLAIN, Linear, make_linear
+from gardenpath.lm.kernels import Linear, make_linear
 from gardenpath.lm.network import Network, replaced
 from gardenpath.lm.vocabulary import Vocabulary
 
@@ -60,11 +60,10 @@ class Head:
         network: Network,
         vocabulary: Vocabulary,
         transform: LogitTransform,
-        kernel: str = PLAIN,
-        examples: torch.Tensor | None = None,
+        kernel: str,
     ) -> None:
         self._network, self._vocabulary, self._transform = network, vocabulary, transform
-        self._kernel, self._examples = kernel, examples
+        self._kernel = kernel
         self._weight = network.output_layer.weight[: vocabulary.size]
         bias = network.output_layer.bias
         self._bias = torch.zeros_like(self._weight[:, 0]) if bias is None else bias
@@ -112,7 +111,7 @@ class Head:
         starts = torch.tensor([tile.starts_word for tile in tiles], device=final.device)
         at_start = log_shares[~starts]
         if (end := self._vocabulary.end) is not None:
-            at_start = torch.cat([at_start, (self._exact_logits(final, [end]) - total)[None]])
+            at_start = torch.cat([at_start, (self._logits_of(final, [end]) - total)[None]])
         scale = (peaks - total).exp()
         by_state = {
             "boundary": -log_shares[starts].logsumexp(0),
@@ -124,10 +123,10 @@ class Head:
             by_state["expected_probability"] = (scale.square() * squares).sum(0)
         if "sentence_end" in needs:
             stops = self._vocabulary.full_stops()
-            logits = torch.stack([self._exact_logits(final, [stop]) for stop in stops])
+            logits = torch.stack([self._logits_of(final, [stop]) for stop in stops])
             by_state["sentence_end"] = (logits.logsumexp(0) - total).exp()
         values = {name: column[states] for name, column in by_state.items()}
-        values["surprisal"] = (total[states] - self._exact_logits(final[states], targets)).relu()
+        values["surprisal"] = (total[states] - self._logits_of(final[states], targets)).relu()
         if directions:
             mean = directions.divided_by(total)[states]
             values |= _distances("", mean, self._unit_vectors(targets))
@@ -136,12 +135,7 @@ class Head:
             values |= _distances("published_", mean, self._unit_vectors(targets, published=True))
         return {name: column.cpu().numpy() for name, column in values.items()}
 
-    def disagreement(self, first: torch.Tensor, second: torch.Tensor) -> float:
-        """Estimate, in nats, how far surprisal differs between two versions of some states."""
-        sample = self._weight[:: max(1, len(self._weight) // 1024)] - self._common
-        return float(((first - second) @ sample.T).square().mean().sqrt()) * self._transform.scale
-
-    def _exact_logits(self, final: torch.Tensor, tokens: np.ndarray | list[int]) -> torch.Tensor:
+    def _logits_of(self, final: torch.Tensor, tokens: np.ndarray | list[int]) -> torch.Tensor:
         products = (final * (self._weight[tokens] - self._common)).sum(1)
         return self._transform(products + self._bias[tokens])
 
@@ -154,7 +148,7 @@ class Head:
             for tokens in group.to(device).split(_TILE if device.type == "cpu" else _GPU_TILE):
                 if len(tokens):
                     weight = self._weight.index_select(0, tokens).sub_(self._common)
-                    linear = make_linear(self._kernel, weight, self._bias[tokens], self._examples)
+                    linear = make_linear(self._kernel, weight, self._bias[tokens])
                     tiles.append(_Tile(tokens, starts_word, linear))
         return tiles
 
@@ -162,13 +156,7 @@ class Head:
     def _direction_sums(self) -> list[Linear]:
         """For each tile, the map from token weights to their summed unit embeddings."""
         return [
-            make_linear(
-                self._kernel,
-                self._unit_vectors(tile.tokens).T,
-                None,
-                torch.zeros(2, len(tile.tokens)),
-            )
-            for tile in self._tiles
+            make_linear(self._kernel, self._unit_vectors(tile.tokens).T) for tile in self._tiles
         ]
 
     def _unit_vectors(
@@ -205,6 +193,7 @@ class _WeightedMean:
         self._peak = higher
 
     def divided_by(self, log_total: torch.Tensor) -> torch.Tensor:
+        assert self._sum is not None
         return self._sum * (self._peak - log_total).exp()[:, None]
 
 

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,28 +15,17 @@ import transformers
 from gardenpath.core import defaults
 from gardenpath.core.errors import InputError
 from gardenpath.lm import attention, kernels
-from gardenpath.lm.forest import ROOT, Forest
+from gardenpath.lm.forest import Forest
 from gardenpath.lm.head import Head, LogitTransform
 from gardenpath.lm.network import Network, Replacements
 from gardenpath.lm.source import ModelSource, locate, unavailable
 from gardenpath.lm.vocabulary import Vocabulary
-
-# A kernel's root-mean-square error in nats; the worst word of a corpus has about six times this.
-_KERNEL_TOLERANCE = 1.5e-4
-_CALIBRATION_TEXT = (
-    "The ferry left before dawn, and by noon nobody on board could see land. “Are we lost?” "
-    "asked Mira, who had never been to sea. Her uncle didn't answer. In 1987 the council voted "
-    "to close 14 schools; prices rose, wages fell, and many families moved north. Cells that "
-    "lack this protein divide more slowly than expected. Stir the onions until they soften, "
-    "then add rice. I think he knew what she wanted, but it was too late to say so."
-)
 
 
 @dataclass(frozen=True, eq=False)
 class _Route:
     """One way to compute the model: replacements for its layers, and its output layer."""
 
-    kernel: str
     layers: Replacements
     head: Head
 
@@ -103,16 +92,16 @@ class LanguageModel:
         found = (getattr(self.network.config, name, None) for name in limits)
         self.max_window: int | None = next((n for n in found if n and n > 0), None)
         self._transform = LogitTransform.of(self.network, source.name)
-        self._plain = _Route(
-            kernels.PLAIN,
-            kernels.fused_activations(model),
-            Head(self.network, self.vocabulary, self._transform),
-        )
+        self._routes: dict[str, _Route] = {}
+        # Once glibc has freed a block this large it keeps smaller ones, and stops handing
+        # every layer's activations back to the system only to fault them in again.
+        np.empty(31 * 2**20, np.uint8)
         # A pass swaps parts of the shared model in and out.
         self._lock = threading.RLock()
 
     def kernel(self, *, fast: bool) -> str:
-        return self._route(fast).kernel
+        """Name the matrix product. The fast one first spends time on packing the weights."""
+        return kernels.best_kernel(self.network.model.device) if fast else kernels.PLAIN
 
     def measure(
         self,
@@ -135,50 +124,14 @@ class LanguageModel:
         return Context(self, self._route(fast))
 
     def _route(self, fast: bool) -> _Route:
+        kernel = self.kernel(fast=fast)
         with self._lock, torch.inference_mode():
-            return self._fast if fast else self._plain
-
-    @cached_property
-    def _fast(self) -> _Route:
-        """Prepare the machine's best kernel, for as much of the model as stays accurate."""
-        kernel = kernels.best_kernel(self.network.model.device)
-        if kernel == kernels.PLAIN:
-            return self._plain
-        [text] = self.vocabulary.encode([_CALIBRATION_TEXT])
-        start = [] if self.vocabulary.start is None else [self.vocabulary.start]
-        tokens = (start + text)[: min(128, self.max_window or 128)]
-        forest = Forest.empty().grown(tokens, range(ROOT, len(tokens) - 1))
-        weights = kernels.linear_weights(self.network.model)
-        weights.pop(self.network.output_layer, None)
-        exact, examples = self._run_recording(forest, weights)
-        head = Head(self.network, self.vocabulary, self._transform, kernel, exact[1:])
-        layers = dict(self._plain.layers) | {
-            module: kernels.make_linear(kernel, weights[module], module.bias, inputs)
-            for module, inputs in examples.items()
-        }
-        if kernel == "int16":
-            rounded = self.network.run(forest, kernels=layers).final
-            if head.disagreement(exact, rounded) > _KERNEL_TOLERANCE:
-                return _Route("int16 output layer", self._plain.layers, head)
-        return _Route(kernel, layers, head)
-
-    def _run_recording(
-        self, forest: Forest, modules: Collection[torch.nn.Module]
-    ) -> tuple[torch.Tensor, dict[Any, torch.Tensor]]:
-        """Run in float32, keeping the inputs of the modules that see every token."""
-        examples = {}
-
-        def record(module: torch.nn.Module, arguments: tuple[torch.Tensor, ...]) -> None:
-            inputs = arguments[0].reshape(-1, arguments[0].shape[-1])
-            if len(inputs) == len(forest):
-                examples[module] = inputs[1:].clone()  # The first token's are far from typical.
-
-        hooks = [module.register_forward_pre_hook(record) for module in modules]
-        try:
-            return self.network.run(forest, kernels=self._plain.layers).final, examples
-        finally:
-            for hook in hooks:
-                hook.remove()
+            if kernel not in self._routes:
+                self._routes[kernel] = _Route(
+                    kernels.replacements(self.network.model, kernel),
+                    Head(self.network, self.vocabulary, self._transform, kernel),
+                )
+            return self._routes[kernel]
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,7 @@ LONGEST_DEFAULT_WINDOW = 2048
 _PACK_SIZE = 1024
 _GPU_PACK_SIZE = 8192
 # Shorter jobs would spend more on preparing a kernel than it saves.
-_TOKENS_FOR_FAST_KERNEL = 1000
+_TOKENS_FOR_FAST_KERNEL = 500
 
 _SUMMED = ("information_value", "published_information_value")
 _NEEDS = {
@@ -63,7 +63,6 @@ def score_words(
     window: int | None = None,
     overlap: int | None = None,
     start_token: bool = True,
-    exact: bool = False,
     progress: Progress | None = None,
 ) -> Scores:
     """Score words. ``raw_surprisal`` and ``context_tokens`` always come back.
@@ -85,7 +84,7 @@ def score_words(
     needs_last_state = not {"corrected_surprisal", "sentence_end"}.isdisjoint(measures)
     start = model.vocabulary.start if start_token else None
     windows = _Windows(tokens, text_ends, start, window, overlap, needs_last_state)
-    fast = not exact and len(tokens) >= _TOKENS_FOR_FAST_KERNEL
+    fast = len(tokens) >= _TOKENS_FOR_FAST_KERNEL
     states = _score_states(model, windows, measures, fast, progress)
 
     values = {"raw_surprisal": _sum_over_words(states["surprisal"], first_state, counts)}
@@ -180,7 +179,9 @@ def _score_states(
         nodes = np.concatenate([path[-len(windows.owned[n]) :] for n, path in batch.nodes.items()])
         # Repeated texts are measured once.
         pairs, inverse = np.unique([nodes, windows.targets[owned]], axis=1, return_inverse=True)
-        for name, values in model.measure(batch.forest, *pairs, needs, fast=fast).items():
+        for name, values in model.measure(
+            batch.forest, pairs[0], pairs[1], needs, fast=fast
+        ).items():
             if name in states:
                 states[name][owned] = values[inverse.ravel()]
         done += len(owned)

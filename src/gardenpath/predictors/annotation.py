@@ -34,7 +34,6 @@ def annotate(
     language: str = "en",
     unit: str = "bits",
     device: str | None = None,
-    exact: bool = False,
     cache: bool = True,
     progress: defaults.Progress | None = None,
 ) -> pd.DataFrame:
@@ -47,7 +46,6 @@ def annotate(
     model, language : for the predictors that do not set their own
     unit : ``"bits"`` or ``"nats"``
     device : ``"cpu"``, ``"cuda"``, …; by default a GPU if there is one
-    exact : use plain float32 products, however long the job
     cache : reuse and keep model values on disk
 
     Returns
@@ -64,7 +62,7 @@ def annotate(
     chosen += _context_records(chosen, stimuli.rows)
     _warn_of_english_model(chosen, language)
 
-    batch = Batch(stimuli, model=str(model), device=device, exact=exact, progress=progress)
+    batch = Batch(stimuli, model=str(model), device=device, progress=progress)
     computed = _compute(chosen, batch, cache)
     table = stimuli.rows.copy()
     provenance = dict(table.attrs.get("provenance", {}))
@@ -87,7 +85,7 @@ def _as_stimuli(given: Any) -> Stimuli:
         return given
     if isinstance(given, Path | pd.DataFrame):
         return read_stimuli(given)
-    items = [given] if isinstance(given, str | Stimulus) else list(given)
+    items: list[Any] = [given] if isinstance(given, str | Stimulus) else list(given)
     if all(isinstance(item, str) for item in items):
         if len(items) == 1 and len(items[0]) < 255 and "." in items[0] and Path(items[0]).is_file():
             raise InputError(f"{items[0]!r} names a file. Read it with read_stimuli first.")

@@ -57,7 +57,7 @@ class Predictor:
         """Return whatever the values depend on besides the settings and the texts."""
         return {}
 
-    def with_defaults(self, **defaults: object) -> Self:
+    def with_defaults(self, **defaults: Any) -> Self:
         """Fill settings such as ``model`` and ``language`` that were left as None."""
         unset = {name for name, value in self.settings().items() if value is None}
         return replace(self, **{name: defaults[name] for name in unset & set(defaults)})

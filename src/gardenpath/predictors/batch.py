@@ -49,10 +49,9 @@ class Batch:
         *,
         model: str,
         device: str | None,
-        exact: bool,
         progress: Progress | None,
     ) -> None:
-        self.stimuli, self.exact = stimuli, exact
+        self.stimuli = stimuli
         self._model, self._device, self._progress = model, device, progress
         self.texts = [text for text in stimuli.texts if len(text)]
         lengths = [len(text) for text in self.texts]
@@ -132,7 +131,6 @@ class Batch:
             window=reading.window,
             overlap=reading.overlap,
             start_token=reading.start_token,
-            exact=self.exact,
             progress=self._progress,
         )
 

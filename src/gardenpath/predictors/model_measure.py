@@ -57,7 +57,6 @@ class ModelMeasure(Predictor):
         return {
             "texts": batch.fingerprint(self.context),
             "revision": revision,
-            "exact": batch.exact,
         }
 
     def describe(self, batch: Batch) -> dict[str, Any]:

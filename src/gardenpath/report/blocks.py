@@ -113,7 +113,7 @@ class Section:
     parts: dict[str, list[Block]] = field(default_factory=dict)
 
 
-def number(value: object) -> str:
+def number(value: Any) -> str:
     """Format a cell: four significant digits, a true minus sign, a dash if undefined."""
     if pd.isna(value):
         return "–"

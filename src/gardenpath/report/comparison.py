@@ -28,7 +28,7 @@ def section(result: Result) -> Section:
     methods = Methods()
     methods.describe_predictors(result.provenance)
     methods.describe_comparison(result)
-    parts = {
+    parts: dict[str, list[Block]] = {
         "": _summary(result),
         "Effect sizes": _effect_sizes(result),
         "Shape of the effects": _shapes(result, strongest, len(fitted)),
@@ -46,7 +46,7 @@ def _summary(result: Result) -> list[Block]:
     best = (passed if len(passed) else table).nlargest(1, "delta_r2").iloc[0]
     effect = (
         f"held-out ΔR² = {best.delta_r2:.3f}, 95% interval {best.low:.3f} to {best.high:.3f}"
-    ).replace("-", "−")
+    ).replace(" -", " −")
     if len(table) == 1:
         verdict = "is reliably related to" if len(passed) else "is not reliably related to"
         p = p_value(best.p)
@@ -54,7 +54,7 @@ def _summary(result: Result) -> list[Block]:
         text += f"({effect}; p {p if '<' in p else '= ' + p})."
     else:
         text = (
-            f"{len(passed)} of {len(table)} tests are significant at .05 after Holm’s adjustment. "
+            f"{len(passed)} of {len(table)} tests pass at .05 after Holm’s adjustment. "
             f"The largest {'such ' if len(passed) else ''}gain is that of {best.candidate} for "
             f"{best.response} ({effect})."
         )
@@ -83,6 +83,8 @@ def _effect_sizes(result: Result) -> list[Block]:
         table = table.sort_values("delta_r2", ascending=False)
     else:
         caption += ", with 95% intervals. Filled points are significant after Holm’s adjustment."
+        if ((table["p_adjusted"] < 0.05) & (table["low"] < 0)).any():
+            caption += " A relation can be reliable while its gain on new words may still be zero."
     blocks: list[Block] = [
         Chart("effect-sizes", figures.effect_sizes(result["comparisons"]), caption),
         Table(_gains(table, ["response", "candidate"]), "All comparisons" * (len(table) > 24)),

@@ -32,7 +32,7 @@ def effect_sizes(table: pd.DataFrame) -> "Figure":
         return heat_map(grid.to_numpy(), list(grid.index), list(grid.columns), "held-out ΔR²", top)
     by, along = sorted(("response", "candidate"), key=lambda name: table[name].nunique())
     height = 1.0 + 0.3 * table[along].nunique()
-    figure, axes = panels(table[by].nunique(), height, sharey=True)
+    figure, axes = panels(table[by].nunique(), height, sharey=True, sharex=by == "candidate")
     for panel, (name, rows) in zip(axes, table.groupby(by, sort=False), strict=True):
         bounds, solid = rows[["low", "high"]].to_numpy().T, (rows["p_adjusted"] < 0.05).to_numpy()
         forest(panel, list(rows[along]), rows["delta_r2"].to_numpy(), bounds, solid)
@@ -89,7 +89,7 @@ def partial_residuals(result: Result, chosen: list[tuple[str, str, str]]) -> "Fi
         partial = y.mean() + slope * (x - x.mean()) + residuals
 
         every = slice(None, None, -(-len(x) // _MOST_POINTS))
-        panel.plot(x[every], partial[every], ".", color=GREY, markersize=2.5, alpha=0.4, mew=0)
+        panel.plot(x[every], partial[every], ".", color=GREY, markersize=4, alpha=0.45, mew=0)
         ends = np.quantile(x, [0, 1])
         panel.plot(ends, y.mean() + slope * (ends - x.mean()), color=BLUE, linewidth=1.8)
         edges = np.unique(np.quantile(x, np.linspace(0, 1, _BINS + 1)))

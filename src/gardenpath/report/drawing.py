@@ -26,6 +26,7 @@ _STYLE: dict[Any, Any] = {
     "axes.edgecolor": "#6b737c",
     "axes.formatter.use_mathtext": False,
     "legend.frameon": False,
+    "figure.constrained_layout.h_pad": 0.07,
     # Labels are users' words: they stay selectable text, and "$" starts no formula.
     "svg.fonttype": "none",
     "text.parse_math": False,

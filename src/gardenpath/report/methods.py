@@ -50,9 +50,7 @@ class Methods:
         settings, table = result.settings, result["comparisons"]
         say, cluster = self._sentences.append, settings["cluster"]
         if settings["participants"]:
-            say(
-                f"Responses were averaged for each word over {settings['participants']} participants."
-            )
+            say(f"Each word’s responses were averaged over {settings['participants']} people.")
         if "ms" in settings["responses"].values():
             say("Empty, zero and negative reading times were excluded.")
         if settings["where"]:
@@ -72,7 +70,7 @@ class Methods:
         say(
             f"Gains in R² and in log-likelihood per word were measured on held-out words by "
             f"{settings['folds']}-fold cross-validation, repeated {settings['repeats']} times, with "
-            f"{'words assigned to folds at random' if published else f'each {cluster} kept whole'}."
+            f"{'words assigned at random' if published else f'each {cluster} kept whole'}."
         )
         if published:
             say(
@@ -92,9 +90,7 @@ class Methods:
                 say("Where both drifted over a text, neighbouring sentences were flipped together.")
         if len(table) > 1:
             say(f"P-values were adjusted over the {len(table)} tests {self._cite('holm1979')}.")
-        say(
-            f"The 95% intervals come from {settings['bootstrap_draws']:,} bootstrap samples of clusters."
-        )
+        say(f"The 95% intervals bootstrap the clusters ({settings['bootstrap_draws']:,} samples).")
 
     def _cite(self, *keys: str) -> str:
         self._cited.update(known := [key for key in keys if key in REFERENCES])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import jinja2
 import pandas as pd
@@ -14,7 +15,7 @@ from gardenpath.core.version import __version__
 from gardenpath.report import comparison, studies, words
 from gardenpath.report.blocks import Chart, Section
 
-Item = Result | pd.DataFrame
+Item: TypeAlias = Result | pd.DataFrame
 
 _SECTIONS: dict[str, Callable[[Result], Section]] = {
     "compare": comparison.section,

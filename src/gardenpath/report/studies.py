@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from gardenpath.core.alignment import align
 from gardenpath.core.result import Result
 from gardenpath.report.blocks import Block, Chart, Paragraph, Section, Table
-from gardenpath.report.drawing import BLUE, ORANGE, panels, svg
+from gardenpath.report.drawing import BLUE, GREY, ORANGE, PAGE_WIDTH, panels, short, svg
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -27,33 +28,58 @@ def garden_paths(result: Result) -> Section:
         "surprising, on average, than the same word in the unambiguous sentence. It is more "
         f"surprising in {(spikes['difference'] > 0).sum()} of {len(spikes)} pairs."
     )
-    caption = "One pair of each construction. The band marks the disambiguating word."
-    chart = Chart("garden-paths", _profiles(result.details["profiles"]), caption)
-    return Section(
-        "Garden paths", {"": [Paragraph(lead, "lead"), chart, Table(spikes, "All pairs")]}
-    )
+    words = result.details["profiles"]
+    every = "Ambiguous minus unambiguous, for each pair (grey) and on average (orange)."
+    one = "The first pair of each kind. Only the unambiguous sentence has what is in brackets."
+    blocks: list[Block] = [
+        Paragraph(lead, "lead"),
+        Chart("spikes", _differences(words), every),
+        Chart("garden-paths", _profiles(words), one),
+        Table(spikes, "All pairs"),
+    ]
+    return Section("Garden paths", {"": blocks})
 
 
 @svg
 def _profiles(words: pd.DataFrame) -> "Figure":
     examples = words.groupby("construction", sort=False)["item"].first()
-    figure, axes = panels(len(examples), 2.0, across=1)
-    figure.set_figwidth(8)
+    figure, axes = panels(len(examples), 2.1, across=1)
+    figure.set_figwidth(PAGE_WIDTH)
     for panel, (construction, item) in zip(axes, examples.items(), strict=True):
         pair = words[words["item"] == item]
         ambiguous, control = (pair[pair["condition"] == c] for c in ("ambiguous", "unambiguous"))
-        panel.axvspan(-0.4, 0.4, color=ORANGE, alpha=0.1, linewidth=0)
-        for rows, colour in ((control, BLUE), (ambiguous, ORANGE)):
-            style = {"color": colour, "markersize": 4, "label": rows["condition"].iloc[0]}
-            panel.plot(rows["place"], rows["surprisal"], "o-", **style)
-        shared = set(ambiguous["word"])
-        labels = [word if word in shared else _bracketed(word, shared) for word in control["word"]]
-        panel.set_xticks(control["place"], labels)
-        panel.set(title=construction, ylabel="surprisal (bits)", ylim=(0, None))
-    axes[0].legend(loc="lower left", ncols=2)
+        places = align(ambiguous["word"].tolist(), control["word"].tolist())[:, 0]
+        critical = control["critical_word"].iloc[0] - 1
+        panel.axvspan(critical - 0.4, critical + 0.4, color=ORANGE, alpha=0.1, linewidth=0)
+        panel.plot(control["surprisal"].to_numpy(), "o-", color=BLUE, ms=4, label="unambiguous")
+        panel.plot(places, ambiguous["surprisal"], "o-", color=ORANGE, ms=4, label="ambiguous")
+        shared = dict(zip(places, ambiguous["word"], strict=True))
+        labels = [_bracketed(word, shared.get(n, "")) for n, word in enumerate(control["word"])]
+        panel.set_xticks(range(len(labels)), labels)
+        panel.set(ylabel="surprisal (bits)", ylim=(0, None))
+        panel.set_title(construction, loc="left")
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
     return figure
 
 
-def _bracketed(word: str, shared: set[str]) -> str:
+@svg
+def _differences(words: pd.DataFrame) -> "Figure":
+    near = words.assign(place=words["word_index"] - words["critical_word"]).query(
+        "-2 <= place <= 3"
+    )
+    figure, axes = panels(words["construction"].nunique(), 2.6, sharey=True)
+    for panel, (name, rows) in zip(axes, near.groupby("construction", sort=False), strict=True):
+        wide = rows.pivot(index="place", columns=["condition", "item"], values="surprisal")
+        difference = wide["ambiguous"] - wide["unambiguous"]
+        panel.axhline(0, color=GREY, linewidth=0.8)
+        panel.plot(difference, color=GREY, linewidth=0.7, alpha=0.6)
+        panel.plot(difference.mean(axis=1), "o-", color=ORANGE, linewidth=2)
+        panel.set(title=short(name), xlabel="words from the disambiguating one")
+        panel.set_xticks(difference.index)
+    axes[0].set_ylabel("extra surprisal (bits)")
+    return figure
+
+
+def _bracketed(word: str, shared: str) -> str:
     """Bracket what only the unambiguous sentence has."""
-    return f"{word[:-1]}({word[-1]})" if word[:-1] in shared else f"({word})"
+    return word if word == shared else f"{shared}({word.removeprefix(shared)})"

@@ -37,8 +37,9 @@ def join(
     shifted = matcher.places(offset + best)
     if matcher.prefers(shifted, places):
         raise InputError(
-            f"{source}: its positions do not line up with the words. {matcher.example(places, offset)} "
-            f"They line up with an offset of {offset + best}: give --offset {offset + best}."
+            f"{source}: its positions do not line up with the words. "
+            f"{matcher.example(places, offset)} They line up with an offset of {offset + best}: "
+            f"give --offset {offset + best}."
         )
     clashes = np.count_nonzero(places == OTHER_WORD)
     if failures == len(places) or clashes > _MISPRINTS * np.count_nonzero(places != NO_WORD):
@@ -122,7 +123,7 @@ class _Matcher:
     def prefers(self, shifted: np.ndarray, places: np.ndarray) -> bool:
         """Tell whether another offset clearly fits better."""
         if self._spellings is not None and (places == OTHER_WORD).any():
-            return np.count_nonzero(shifted >= 0) > 2 * np.count_nonzero(places >= 0)
+            return bool((shifted >= 0).sum() > 2 * (places >= 0).sum())
         # Without words to compare, the sign is rows off one end that a shift brings in.
         known = self._texts.isin(self._index.levels[0]).to_numpy()
         return bool((places[known] < 0).any() and (shifted[known] >= 0).all())

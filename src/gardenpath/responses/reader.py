@@ -75,8 +75,8 @@ def count_participants(rows: pd.DataFrame) -> int | None:
 def _is_time(name: str, values: np.ndarray) -> bool:
     """Tell raw times from residual or standardised ones, and from yes-or-no measures."""
     present = values[np.isfinite(values)]
-    return (
-        bool(_TIME.search(name))
+    return bool(
+        _TIME.search(name)
         and not _DERIVED.search(name)
         and np.count_nonzero(present < 0) < 0.25 * len(present)
         and np.median(present[present > 0] if (present > 0).any() else 0) > 20

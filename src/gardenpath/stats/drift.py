@@ -12,7 +12,7 @@ from gardenpath.stats.regression import Clusters
 _VARIANCE_TO_CAPTURE = 0.9
 
 
-def ladder(sentences: Clusters, text_of_row: np.ndarray, fewest: int) -> list[Clusters]:
+def ladder(sentences: Clusters, text_of_row: np.ndarray) -> list[Clusters]:
     """Return the sentences, then ever longer runs of them, up to whole texts."""
     texts = Clusters(text_of_row[sentences.starts])
     counts = np.diff(texts.starts, append=len(sentences))
@@ -20,7 +20,7 @@ def ladder(sentences: Clusters, text_of_row: np.ndarray, fewest: int) -> list[Cl
     steps = [sentences]
     for halvings in range(int(np.log2(counts.max())) - 1, -1, -1):
         runs = texts.of_row * 2**halvings + (place * 2**halvings).astype(np.int64)
-        if fewest <= len(clusters := Clusters(runs[sentences.of_row])) < len(steps[-1]):
+        if len(clusters := Clusters(runs[sentences.of_row])) < len(steps[-1]):
             steps.append(clusters)
     return steps
 
@@ -38,6 +38,12 @@ def choose(steps: list[Clusters], predictors: np.ndarray, responses: np.ndarray)
     inside = np.diff(x, axis=0) * np.diff(y, axis=0) / np.maximum(-np.diff(counts, axis=0), 1)
     captured = np.cumsum(inside, axis=0) + (x * y / counts)[1:]
     return np.argmax(captured >= _VARIANCE_TO_CAPTURE * captured.max(0), axis=0)
+
+
+def within(clusters: Clusters, values: np.ndarray) -> np.ndarray:
+    """Take out each cluster's mean, and with it the drift that outlasts a cluster."""
+    means = clusters.sums(values) / clusters.sums(np.ones((len(values), 1)))
+    return values - means[clusters.of_row]
 
 
 def _between(steps: list[Clusters], values: np.ndarray) -> np.ndarray:

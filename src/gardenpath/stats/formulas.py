@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -48,18 +49,17 @@ def parse(formula: str, option: str) -> list[Term]:
     ]
 
 
-def _expression(factor: object) -> str:
-    text = str(factor.expr)  # type: ignore[attr-defined]
-    is_name = factor.eval_method.value == "lookup"  # type: ignore[attr-defined]
-    return f"`{text}`" if is_name and "-" in text else text
+def _expression(factor: Any) -> str:
+    is_name = factor.eval_method.value == "lookup"
+    return f"`{factor.expr}`" if is_name and "-" in factor.expr else factor.expr
 
 
 def materialise(
     terms: list[Term], evaluate: Evaluator, *, beside: Collection[Term] = ()
 ) -> dict[str, np.ndarray]:
     """Return each term's columns. Labels become indicators, as in R's treatment coding."""
-    present = {frozenset(term) for term in (*terms, *beside)} | {frozenset()}
-    columns = {}
+    present = {frozenset(term) for term in ((), *terms, *beside)}
+    columns: dict[str, np.ndarray] = {}
     for term in terms:
         factors = [
             _factor_columns(name, evaluate(name), frozenset(term) - {name} in present)

@@ -65,7 +65,8 @@ def _with_whole_targets(
     words: list[str], spans: list[tuple[int, int]]
 ) -> tuple[list[str], list[int | None]]:
     """Keep a target of several words as one unit; return the units and each span's place."""
-    stops, units, place_of, start = dict(spans), [], {}, 0
+    units: list[str] = []
+    stops, place_of, start = dict(spans), {}, 0
     while start < len(words):
         stop = stops.get(start, start + 1)
         place_of[start, stop] = len(units)

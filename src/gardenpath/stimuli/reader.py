@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from gardenpath.stimuli.text import from_text, one_row_a_word
 from gardenpath.stimuli.textgrid import read_textgrid
 from gardenpath.stimuli.word_rows import from_word_rows
 
-Source = PathLike | pd.DataFrame
+Source: TypeAlias = PathLike | pd.DataFrame
 _NOT_TEXT = (".xls", ".ods", ".doc", ".docx", ".odt", ".pdf", ".rtf", ".wav", ".mp3", ".rda")
 
 

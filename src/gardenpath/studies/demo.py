@@ -22,8 +22,8 @@ _MS_PER_BIT = 3.0
 _MS_PER_EARLIER_BIT = 1.5
 NOTE = (
     f"The reading times are simulated: {_READERS} simulated readers slow by {_MS_PER_BIT:g} ms for "
-    f"each bit of a word’s surprisal and {_MS_PER_EARLIER_BIT:g} ms for each bit of the word before. "
-    "Entropy was given no effect. The surprisal values are real."
+    f"each bit of a word’s surprisal and {_MS_PER_EARLIER_BIT:g} ms for each bit of the word "
+    "before. Entropy was given no effect. The surprisal values are real."
 )
 
 
@@ -84,12 +84,13 @@ def _simulate_readers(words: pd.DataFrame, rng: np.random.Generator) -> pd.DataF
 
 
 def _spikes(words: pd.DataFrame) -> Result:
-    words = words.assign(place=words["word_index"] - words["critical_word"])
-    critical = words[words["place"] == 0]
+    critical = words[words["word_index"] == words["critical_word"]]
     spikes = critical.pivot(
         index=["item", "construction", "word"], columns="condition", values="surprisal"
     )
     spikes["difference"] = spikes["ambiguous"] - spikes["unambiguous"]
-    profiles = words[["item", "construction", "condition", "place", "word", "surprisal"]]
+    profiles = words[
+        ["item", "construction", "condition", "critical_word", "word_index", "word", "surprisal"]
+    ]
     table = spikes.reset_index().rename_axis(columns=None)
     return Result("garden_paths", {"spikes": table}, {"profiles": profiles})

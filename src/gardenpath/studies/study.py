@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -63,7 +64,7 @@ def run_study(
             k: v for k, v in section.items() if k not in ("title", "responses", "responses_file")
         }
         result = compare(
-            words, signals.get(name, section["responses"]), **options, progress=progress
+            words, signals.get(name) or section["responses"], **options, progress=progress
         )
         results[name] = replace(
             result, settings=result.settings | {"title": section.get("title", name)}
@@ -93,7 +94,8 @@ def _model(name: str, folder: Path) -> str:
 
 def _located(predictor: Predictor, folder: Path) -> Predictor:
     """Make a predictor's own files relative to the study."""
-    settings, moved = predictor.settings(), {}
+    settings = predictor.settings()
+    moved: dict[str, Any] = {}
     if settings.get("table"):
         moved["table"] = str(folder / settings["table"])
     if settings.get("model"):
