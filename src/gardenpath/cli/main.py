@@ -1,5 +1,6 @@
 """The ``gardenpath`` program."""
 
+import io
 import logging
 import sys
 from typing import Annotated
@@ -59,6 +60,8 @@ class _Notices(logging.Handler):
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Words may be in any script.
     notices = _Notices()
     log.addHandler(notices)
     log.setLevel(logging.INFO)

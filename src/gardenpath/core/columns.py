@@ -20,7 +20,7 @@ POSITION_NAMES = (
 
 _MISSING = ["", "na", "nan", "n/a", "#n/a", "null", "none", ".", "-", "--", "–", "—"]
 _EXPONENT = r"(?:[eE][+-]?[0-9]+)?"
-_GROUPED = r"[1-9][0-9]{{0,2}}(?:[{0} '’\x{{a0}}\x{{202f}}][0-9]{{3}})+"
+_GROUPED = r"[1-9][0-9]{{0,2}}(?:[{0} '’][0-9]{{3}})+"
 _NUMBER = {
     point: rf"[+-]?(?:(?:[0-9]+|{_GROUPED.format(group)})(?:[{point}][0-9]*)?|[{point}][0-9]+)"
     rf"{_EXPONENT}|[+-]?(?i:inf)"
@@ -112,7 +112,7 @@ class _Cells:
 
     def __init__(self, column: pd.Series) -> None:
         self.codes, distinct = pd.factorize(column.astype("str").fillna(""))
-        self.text = pd.Series(distinct).str.strip().str.replace("−", "-")
+        self.text = pd.Series(distinct).str.normalize("NFKC").str.strip().str.replace("−", "-")
         self.missing = self.text.str.lower().isin(_MISSING).to_numpy()
         self.fits = {
             mark: self.missing | self.text.str.fullmatch(f"(?:{pattern})").to_numpy()

@@ -81,7 +81,8 @@ def _find_separator(lines: list[str]) -> str | None:
     for separator in "\t;,| ":
         for reading in readings:
             width, count = _usual([line.strip(" ").count(separator) + 1 for line in reading])
-            share = count / len(reading)
+            # A separator that the first line lacks may be a character in every word.
+            share = (count + 0.5 * (separator in reading[0])) / (len(reading) + 0.5)
             if width > 1 and (separator != " " or (share == 1 and not fits)):
                 fits[separator] = max(share, fits.get(separator, 0))
     return max(fits, key=fits.__getitem__, default=None)
@@ -93,12 +94,12 @@ def _uses_quoting(text: str, separator: str, literal_by_default: bool) -> bool:
     widths = [line.count(separator) + 1 for line in lines]
     width, _ = _usual(widths)
     header = widths.index(width)
-    titles, rows = widths[:header], widths[header:]
-    if set(rows) != {width} or any(
-        other > width or (other > 1 and separator == "\t") for other in titles
-    ):
-        # Read literally the rows are uneven, which quoted separators or line breaks explain.
-        return not literal_by_default or _is_even_when_quoted(lines, separator)
+    if len(set(widths)) > 1:
+        # Read literally the rows are uneven, which quoted separators or line breaks may explain.
+        if _is_even_when_quoted(lines, separator, titles=False):
+            return True
+        if set(widths[header:]) != {width} or max(widths) > width:
+            return not literal_by_default or _is_even_when_quoted(lines, separator, titles=True)
     marked = [cell for line in lines if '"' in line for cell in line.split(separator)]
     marked = [cell for cell in marked if '"' in cell]
     wrapped = [cell for cell in marked if _QUOTED.fullmatch(cell)]
@@ -112,12 +113,13 @@ def _uses_quoting(text: str, separator: str, literal_by_default: bool) -> bool:
     return by_excel or '"' in lines[header] or any('""' in cell for cell in wrapped)
 
 
-def _is_even_when_quoted(lines: list[str], separator: str) -> bool:
+def _is_even_when_quoted(lines: list[str], separator: str, *, titles: bool) -> bool:
     try:
         rows = list(csv.reader(lines, delimiter=separator, strict=True))
     except csv.Error:
         return False
-    return len({len(row) for row in rows[_find_header(rows[:_SAMPLE_LINES]) :]}) == 1
+    first = _find_header(rows[:_SAMPLE_LINES]) if titles else 0
+    return len({len(row) for row in rows[first:]}) == 1
 
 
 def _find_header(rows: list[list[str]]) -> int:

@@ -120,7 +120,7 @@ def number(value: Any) -> str:
     if isinstance(value, int | np.integer) and not isinstance(value, bool):
         return f"{value:,}"
     if isinstance(value, float | np.floating):
-        text = f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:.4g}"
+        text = f"{value:,.0f}" if abs(float(value)) >= 1e4 else f"{value:.4g}"
         return text.replace("-", "−")
     return str(value)
 

@@ -69,7 +69,7 @@ class Methods:
         published = settings["protocol"] == "published"
         say(
             f"Gains in R² and in log-likelihood per word were measured on held-out words by "
-            f"{settings['folds']}-fold cross-validation, repeated {settings['repeats']} times, with "
+            f"{settings['folds']}-fold cross-validation ({settings['repeats']} repeats), with "
             f"{'words assigned at random' if published else f'each {cluster} kept whole'}."
         )
         if published:

@@ -38,6 +38,8 @@ def read_responses(
         table = source
     else:
         table = tables.read_numbered(source, text=_PARTICIPANT_NAMES)
+    if table.empty:
+        raise InputError(f"{columns.source_of(table)} has no rows under its header.")
     channels = tuple(dict.fromkeys([measure] if isinstance(measure, str) else measure))
     if not channels:
         raise InputError("Name at least one response, with -r COLUMN.")

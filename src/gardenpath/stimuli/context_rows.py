@@ -58,7 +58,7 @@ def from_context_rows(
         texts.append(from_words(names[number], words, source, numbers=numbers))
         word_of_row[rows] = total + np.array(places)
         total += len(words)
-    return with_keys(texts, table, word_of_row, word_column=keys.word)
+    return with_keys(texts, table, word_of_row)
 
 
 def _with_whole_targets(

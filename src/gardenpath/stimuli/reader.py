@@ -78,6 +78,8 @@ def read_stimuli(
     else:
         wanted = [name for name in (word_column, context_column, text_column) if name]
         table, name = tables.read_numbered(sources[0], text=wanted), files.stem(sources[0])
+    if table.empty:
+        raise InputError(f"{columns.source_of(table)} has no rows under its header.")
     if text_column:
         return _from_text_rows(table, text_column, stimulus_column)
     if sentence_column:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import regex
 
-from gardenpath.core.columns import source_of
+from gardenpath.core.columns import labels, source_of
 from gardenpath.core.errors import InputError, log
 from gardenpath.core.script import is_unspaced, unspaced_length
 from gardenpath.core.stimulus import Stimuli, Stimulus
@@ -128,7 +128,6 @@ def with_keys(
     word_of_row: np.ndarray,
     *,
     word_index: np.ndarray | None = None,
-    word_column: str | None = None,
 ) -> Stimuli:
     """Add ``stimulus_id``, ``word_index`` and ``word`` to the rows."""
     lengths = np.array([len(text) for text in texts], np.int64)
@@ -142,9 +141,7 @@ def with_keys(
     }
     rows = rows.reset_index(drop=True)
     for name, values in keys.items():
-        if name == word_column == "word":
-            continue
-        if name in rows and not rows[name].astype("str").equals(pd.Series(values).astype("str")):
+        if name in rows and not labels(rows[name]).equals(pd.Series(values).astype("str")):
             kept = f"{name}_input"
             while kept in rows:
                 kept += "_"

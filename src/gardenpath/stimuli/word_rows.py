@@ -48,7 +48,7 @@ def from_word_rows(
             "%s: the positions skip a number in %d places; are words missing?", source, gaps
         )
     word_index = order.word_index[word_of_row]
-    return with_keys(texts, table, word_of_row, word_index=word_index, word_column=keys.word)
+    return with_keys(texts, table, word_of_row, word_index=word_index)
 
 
 def _times(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray] | tuple[None, None]:

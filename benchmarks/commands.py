@@ -1,0 +1,73 @@
+"""Wall time and peak memory of whole commands, start-up included."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import comparing
+import numpy as np
+
+import gardenpath as gp
+from gardenpath.core.defaults import MODEL
+
+SAVE_SMALL_MODEL = f"""
+import transformers as t
+t.logging.disable_progress_bar()
+t.GPT2LMHeadModel(t.GPT2Config(n_embd=16, n_layer=1, n_head=1)).save_pretrained("small")
+t.AutoTokenizer.from_pretrained("{MODEL}").save_pretrained("small")
+"""
+
+
+def run(label, arguments):
+    start = time.perf_counter()
+    command = [sys.executable, "-m", "gardenpath", *arguments.split()]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, label
+    print(
+        f"{label}: {time.perf_counter() - start:.2f} s, {usage.ru_maxrss / 2**20:.2f} GB",
+        flush=True,
+    )
+
+
+def prepare():
+    stories = gp.load_data("naturalstories")
+    gp.write_table(stories, "stories.tsv")
+    gp.write_table(comparing.table(), "candidates.tsv")
+    Path("one.txt").write_text("The old man the boats.")
+    shuffled = np.random.default_rng(0).choice(stories["word"].to_numpy(), 1_000_000)
+    Path("million.txt").write_text(" ".join(shuffled))
+    subprocess.run([sys.executable, "-c", SAVE_SMALL_MODEL], check=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        prepare()
+        os.environ["GARDENPATH_CACHE"] = folder
+        run("--help", "--help")
+        run("annotate, one sentence", "annotate one.txt -p surprisal -o out.tsv")
+        run("annotate, Natural Stories", "annotate stories.tsv -o words.tsv")
+        run("the same, cached", "annotate stories.tsv -o words.tsv")
+        run(
+            "compare, Natural Stories",
+            "compare words.tsv -r meanItemRT --add surprisal --spillover 2 -o a",
+        )
+        grid = [f"-r {name}" for name in comparing.RESPONSES] + [
+            f"--add {c}" for c in comparing.CANDIDATES
+        ]
+        run(
+            "compare, 130 × 10",
+            f"compare candidates.tsv --baseline {'+'.join(comparing.BASELINE)} {' '.join(grid)} -o b",
+        )
+        run(
+            "annotate, one sentence, small model",
+            "annotate one.txt -p surprisal --model small -o out.tsv",
+        )
+        run(
+            "annotate, a million words, small model",
+            "annotate million.txt --model small -o out.tsv",
+        )
