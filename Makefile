@@ -21,6 +21,7 @@ benchmarks: $(INSTALLED)
 	$(BIN)/python benchmarks/scoring.py
 	$(BIN)/python benchmarks/comparing.py
 	$(BIN)/python benchmarks/commands.py
+	$(BIN)/python benchmarks/fmri.py
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

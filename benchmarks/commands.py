@@ -61,7 +61,8 @@ if __name__ == "__main__":
         ]
         run(
             "compare, 130 × 10",
-            f"compare candidates.tsv --baseline {'+'.join(comparing.BASELINE)} {' '.join(grid)} -o b",
+            f"compare candidates.tsv --baseline {'+'.join(comparing.BASELINE)} "
+            f"{' '.join(grid)} -o b",
         )
         run(
             "annotate, one sentence, small model",

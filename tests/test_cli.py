@@ -36,6 +36,7 @@ def test_help_and_statistics_start_without_heavy_imports(demo):
     [
         "annotate",
         "compare",
+        "fmri",
         "predictors",
         "demo",
         "run",

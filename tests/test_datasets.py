@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
+import pandas as pd
 import pytest
 
 import gardenpath as gp
@@ -22,10 +23,11 @@ def served(tmp_path, write, monkeypatch):
     monkeypatch.delenv("GARDENPATH_DATA", raising=False)
     monkeypatch.setenv("GARDENPATH_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    url = f"http://127.0.0.1:{server.server_port}/upstream.csv"
     dataset = Dataset(
-        *("toy", "A toy", "Nobody", "CC0", "local", f"http://127.0.0.1:{server.server_port}"),
-        files=(Upstream("a.csv", "upstream.csv", hashlib.sha256(CONTENT).hexdigest()),),
-        convert=lambda paths: {"words": gp.read_table(paths["a.csv"])},
+        *("toy", "A toy", "Nobody", "CC0", "local"),
+        parts={"words": lambda data: gp.read_table(data.file("a.csv"))},
+        files={"a.csv": Upstream(url, hashlib.sha256(CONTENT).hexdigest())},
     )
     monkeypatch.setitem(DATASETS, "toy", dataset)
     yield source
@@ -62,11 +64,31 @@ def test_a_local_copy_is_used_and_checked(served, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("dataset", DATASETS.values(), ids=list(DATASETS))
 def test_declarations_match_the_manifests(data, dataset):
-    manifest = gp.read_table(data / dataset.folder / "MANIFEST.tsv", text=["commit"]).set_index(
-        "file"
+    rows = gp.read_table(data / dataset.folder / "MANIFEST.tsv", text=["commit"])
+    published = dict(
+        zip(
+            rows["repository"] + "/" + rows["commit"] + "/" + rows["path"],
+            rows["upstream_sha256"],
+            strict=True,
+        )
     )
-    for file in dataset.files:
-        row = manifest.loc[file.name]
-        assert dataset.url.endswith(f"{row['repository']}/{row['commit']}")
-        assert (file.path, file.sha256) == (row["path"], row["upstream_sha256"])
+    for url, sha256 in dataset.files.values():
+        assert (
+            not url or published[url.removeprefix("https://raw.githubusercontent.com/")] == sha256
+        )
     assert len(gp.load_data(dataset.name))
+
+
+@pytest.mark.parametrize(
+    ("name", "part", "tidy"),
+    [
+        ("alice", "words", "words.tsv"),
+        ("alice", "bold", "bold.tsv.gz"),
+        ("alice", "confounds", "confounds.tsv.gz"),
+        ("pieman", "words", "words.tsv"),
+    ],
+)
+def test_conversions_match_the_tidy_copies(data, name, part, tidy):
+    ours, theirs = gp.load_data(name, part), gp.read_table(data / DATASETS[name].folder / tidy)
+    theirs = theirs[ours.columns].astype(ours.dtypes)
+    pd.testing.assert_frame_equal(ours, theirs, atol=1e-3)

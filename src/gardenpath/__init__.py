@@ -7,6 +7,7 @@ from gardenpath.core.version import __version__
 
 if TYPE_CHECKING:
     from gardenpath.analyses.comparison import compare
+    from gardenpath.analyses.fmri.analysis import fmri
     from gardenpath.core.errors import InputError
     from gardenpath.core.result import Result, load_result
     from gardenpath.core.tables import read_table, write_table
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 # Names resolve on first use, so that the command line starts without pandas or torch.
 _HOMES = {
     "analyses.comparison": ["compare"],
+    "analyses.fmri.analysis": ["fmri"],
     "core.errors": ["InputError"],
     "core.result": ["Result", "load_result"],
     "core.tables": ["read_table", "write_table"],
@@ -46,6 +48,7 @@ __all__ = [
     "compare",
     "demo",
     "fetch_data",
+    "fmri",
     "list_data",
     "list_predictors",
     "load_data",

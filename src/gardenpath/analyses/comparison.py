@@ -13,7 +13,7 @@ from gardenpath.analyses.word_table import WordTable
 from gardenpath.core import columns, defaults, tables
 from gardenpath.core.errors import InputError, check_choice, listing, log
 from gardenpath.core.files import PathLike
-from gardenpath.core.keys import ColumnNames
+from gardenpath.core.keys import ColumnNames, split_pair
 from gardenpath.core.result import Result
 from gardenpath.core.signal import Signal
 from gardenpath.core.version import __version__
@@ -89,7 +89,8 @@ def compare(
     cluster_name, cluster_of_word = table.clusters(cluster)
     names = list(responses.channels)
     pairs = [
-        _pair(one, candidates) for one in ([contrast] if isinstance(contrast, str) else contrast)
+        split_pair(one, candidates)
+        for one in ([contrast] if isinstance(contrast, str) else contrast)
     ]
     flips = max(10_000, _FLIPS_PER_TEST * len(names) * len(candidates)) - 1
     plan = fitting.Plan(published, cluster_name, cluster_of_word, table.texts, pairs, flips, seed)
@@ -127,15 +128,6 @@ def compare(
     provenance = {name: recorded[name] for name in design.used if name in recorded}
     details = _details(table, design, observed, usable, names)
     return Result("compare", found, details, settings, provenance)
-
-
-def _pair(contrast: str | tuple[str, str], candidates: list[str]) -> tuple[str, str]:
-    text = contrast if isinstance(contrast, str) else ",".join(contrast)
-    for comma in (place for place, letter in enumerate(text) if letter == ","):
-        first, second = text[:comma].strip(), text[comma + 1 :].strip()
-        if first in candidates and second in candidates:
-            return first, second
-    raise InputError(f"--contrast {text!r} must be A,B with both among: {listing(candidates)}.")
 
 
 def _fit_all(

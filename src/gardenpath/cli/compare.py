@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import gardenpath as gp
 from gardenpath.cli import console
-from gardenpath.cli.options import Folder, PositionColumn, Seed, StimulusColumn
+from gardenpath.cli.options import Folder, PositionColumn, Protocol, Seed, StimulusColumn
 from gardenpath.core import defaults
 from gardenpath.core.errors import InputError
 
@@ -41,9 +41,7 @@ def compare(
     contrast: Annotated[
         list[str] | None, Option(metavar="A,B", help="Test two candidates against each other.")
     ] = None,
-    protocol: Annotated[
-        str, Option(metavar="default|published", help="The published test is not calibrated.")
-    ] = "default",
+    protocol: Protocol = "default",
     stimulus_column: StimulusColumn = None,
     position_column: PositionColumn = None,
     seed: Seed = 0,

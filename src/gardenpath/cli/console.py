@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from gardenpath.core.defaults import Progress
+from gardenpath.core.errors import listing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -68,33 +69,56 @@ def show_entries(table: "pd.DataFrame") -> None:
 
 
 def show_result(result: "Result") -> None:
-    if result.kind == "compare":
-        title = result.settings.get("title", "Held-out gains")
-        print(f"{title} (protocol: {result.settings['protocol']})")
-        shown = [
-            "response",
-            "candidate",
-            "n",
-            "delta_r2",
-            "low",
-            "high",
-            "delta_loglik",
-            "p",
-            "p_adjusted",
-        ]
-        show(result["comparisons"][shown])
-        for (unit, reason, count), rows in result["exclusions"].groupby(
-            ["unit", "reason", "count"]
-        ):
-            tell(f"Left out: {count} {unit}, {reason} ({', '.join(rows['response'])})")
-        if "contrasts" in result.tables:
-            show(result["contrasts"][["response", "first", "second", *shown[2:]]])
-    elif result.kind == "reproduction":
-        for source, rows in result["reproduction"].groupby("source", sort=False):
-            print(f"{source}\n{result.settings['notes'][source]}")
-            show(rows.drop(columns="source"))
-    else:
-        print("Surprisal at the disambiguating word, in bits")
-        means = result["spikes"].groupby("construction", sort=False)
-        show(means[["ambiguous", "unambiguous", "difference"]].mean().reset_index())
+    if "protocol" in result.settings:
+        print(
+            f"{result.settings.get('title', 'Results')} (protocol: {result.settings['protocol']})"
+        )
+    _SUMMARIES[result.kind](result)
     print()
+
+
+def _comparison(result: "Result") -> None:
+    shown = ["n", "delta_r2", "low", "high", "delta_loglik", "p", "p_adjusted"]
+    show(result["comparisons"][["response", "candidate", *shown]])
+    for (unit, reason, count), rows in result["exclusions"].groupby(["unit", "reason", "count"]):
+        tell(f"Left out: {count} {unit}, {reason} ({', '.join(rows['response'])})")
+    if "contrasts" in result.tables:
+        show(result["contrasts"][["response", "first", "second", *shown]])
+
+
+def _reproduction(result: "Result") -> None:
+    for source, rows in result["reproduction"].groupby("source", sort=False):
+        print(f"{source}\n{result.settings['notes'][source]}")
+        show(rows.drop(columns="source"))
+
+
+def _garden_paths(result: "Result") -> None:
+    print("Surprisal at the disambiguating word, in bits")
+    means = result["spikes"].groupby("construction", sort=False)
+    show(means[["ambiguous", "unambiguous", "difference"]].mean().reset_index())
+
+
+def _regions(result: "Result") -> None:
+    for table, keys in ((result["effects"], ["term"]), (result["contrasts"], ["first", "second"])):
+        for names, rows in table.groupby(keys, sort=False):
+            reliable = list(rows["region"][rows["reliable"]])
+            print(
+                f"{' vs '.join(names)}: reliable in {len(reliable)} of "
+                f"{len(rows)}  {listing(reliable, 8)}"
+            )
+
+
+def _voxels(result: "Result") -> None:
+    if result["clusters"].empty:
+        print("No reliable clusters.")
+    else:
+        show(result["clusters"])
+
+
+_SUMMARIES = {
+    "compare": _comparison,
+    "fmri_regions": _regions,
+    "fmri_voxels": _voxels,
+    "garden_paths": _garden_paths,
+    "reproduction": _reproduction,
+}

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from gardenpath.cli import annotate, compare, console, studies
+from gardenpath.cli import annotate, compare, console, fmri, studies
 from gardenpath.core.errors import InputError, log
 from gardenpath.core.version import __version__
 
@@ -25,6 +25,7 @@ data = typer.Typer(
 )
 app.command()(annotate.annotate)
 app.command()(compare.compare)
+app.command()(fmri.fmri)
 app.command()(annotate.predictors)
 app.command()(studies.demo)
 app.command()(studies.run)

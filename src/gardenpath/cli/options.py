@@ -7,6 +7,9 @@ from typer import Option
 
 Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="Folder for the results.")]
 Model = Annotated[str, Option(help="A causal model: a Hugging Face name, or a folder.")]
+Protocol = Annotated[
+    str, Option(metavar="default|published", help="The published tests are not calibrated.")
+]
 Seed = Annotated[int, Option(min=0, help="Seed for everything drawn at random.")]
 StimulusColumn = Annotated[
     list[str] | None, Option(metavar="COLUMN", help="Tells texts apart; several as A,B.")

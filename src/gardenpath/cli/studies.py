@@ -45,7 +45,7 @@ def run(
 
 
 def reproduce(
-    name: Annotated[str, Argument(help="reading, or natural-stories.")],
+    name: Annotated[str, Argument(help="reading, natural-stories, alice or pieman.")],
     output: OptionalFolder = None,
 ) -> None:
     """Repeat a published analysis, and show our figures beside its own.

@@ -51,6 +51,16 @@ def split_names(names: ColumnNames) -> list[str]:
     return [name.strip() for part in parts for name in part.split(",") if name.strip()]
 
 
+def split_pair(contrast: str | tuple[str, str], choices: Sequence[str]) -> tuple[str, str]:
+    """Read ``A,B``, where A and B may hold commas of their own."""
+    text = contrast if isinstance(contrast, str) else ",".join(contrast)
+    for comma in (place for place, letter in enumerate(text) if letter == ","):
+        first, second = text[:comma].strip(), text[comma + 1 :].strip()
+        if first in choices and second in choices and first != second:
+            return first, second
+    raise InputError(f"--contrast {text!r} must be A,B with both among: {listing(choices)}.")
+
+
 def find_keys(
     table: pd.DataFrame,
     *,

@@ -38,7 +38,7 @@ class ReadingOrder:
     @classmethod
     def of(cls, table: pd.DataFrame, keys: Keys, *, default_name: str = "1") -> "ReadingOrder":
         labels = keys.stimulus_labels(table, default_name)
-        names = sorted(labels.unique(), key=lambda name: (_DIGITS.sub(_padded, name), name))
+        names = sorted(labels.unique(), key=natural)
         texts, positions = pd.Index(names).get_indexer(labels), keys.positions(table)
         rows = np.lexsort((positions, texts))
         starts_text = np.diff(texts[rows], prepend=-1) != 0
@@ -70,8 +70,9 @@ class ReadingOrder:
                 )
 
 
-def _padded(digits: re.Match[str]) -> str:
-    return digits[0].zfill(20)
+def natural(name: str) -> tuple[str, str]:
+    """A sort key that puts 2 before 10."""
+    return _DIGITS.sub(lambda digits: digits[0].zfill(20), name), name
 
 
 def _count(positions: np.ndarray, starts_text: np.ndarray) -> np.ndarray:

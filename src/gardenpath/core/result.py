@@ -10,6 +10,7 @@ from gardenpath.core import files, tables
 from gardenpath.core.errors import InputError
 from gardenpath.core.files import PathLike
 from gardenpath.core.version import FORMAT_VERSION, __version__, check_format
+from gardenpath.core.volume import Volume
 
 _MANIFEST = "result.json"
 
@@ -25,6 +26,7 @@ class Result:
     details : the data that the report draws
     settings : everything needed to repeat the analysis
     provenance : how each predictor column was computed
+    images : brain maps
     """
 
     kind: str
@@ -32,6 +34,7 @@ class Result:
     details: dict[str, pd.DataFrame] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
+    images: dict[str, Volume] = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         return self.tables[name]
@@ -40,19 +43,22 @@ class Result:
         return f"Result({self.kind!r}, tables={list(self.tables)})"
 
     def save(self, folder: PathLike) -> None:
-        """Write tables as TSV, details as Parquet, and the rest as ``result.json``."""
+        """Write tables as TSV, details as Parquet, images as NIfTI, and ``result.json``."""
         with files.staged(folder) as scratch:
             (scratch / "details").mkdir()
             for name, table in self.tables.items():
                 tables.write_delimited(table, scratch / f"{name}.tsv")
             for name, table in self.details.items():
                 table.to_parquet(scratch / "details" / f"{name}.parquet")
+            for name, image in self.images.items():
+                image.write(scratch / f"{name}.nii.gz")
             manifest = {
                 "format_version": FORMAT_VERSION,
                 "gardenpath": __version__,
                 "kind": self.kind,
                 "tables": {name: tables.text_columns(rows) for name, rows in self.tables.items()},
                 "details": list(self.details),
+                "images": list(self.images),
                 "settings": self.settings,
                 "provenance": self.provenance,
             }
@@ -83,6 +89,7 @@ def load_result(folder: PathLike) -> Result:
             },
             manifest["settings"],
             manifest["provenance"],
+            {name: Volume.read(folder / f"{name}.nii.gz") for name in manifest["images"]},
         )
     except (OSError, KeyError, ValueError) as error:
         raise InputError(f"{folder} is not a complete result: {error}") from error

@@ -1,44 +1,52 @@
 """The public data sets, by name."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from gardenpath.core import files, tables
 from gardenpath.core.errors import check_choice
 from gardenpath.core.files import PathLike
-from gardenpath.datasets import reading
+from gardenpath.core.volume import Volume
+from gardenpath.datasets import brain, reading
 
 DATASETS = {
     dataset.name: dataset
-    for dataset in (reading.DEVARDA, reading.NATURAL_STORIES, reading.SAP_BENCHMARK)
+    for dataset in (
+        *(reading.DEVARDA, reading.NATURAL_STORIES, reading.SAP_BENCHMARK),
+        *(brain.ALICE, brain.PIEMAN, brain.GLASSER),
+    )
 }
 
 
 def list_data() -> pd.DataFrame:
-    """Return each data set's name, content, licence and citation."""
-    rows = [(one.name, one.summary, one.licence, one.citation) for one in DATASETS.values()]
-    return pd.DataFrame(rows, columns=["name", "content", "licence", "cite"])
+    """Return each data set's name, content, parts, licence and citation."""
+    rows = [
+        (d.name, d.summary, ", ".join(d.parts), d.licence, d.citation) for d in DATASETS.values()
+    ]
+    return pd.DataFrame(rows, columns=["name", "content", "parts", "licence", "cite"])
 
 
-def load_data(name: str, table: str | None = None) -> pd.DataFrame:
-    """Return one tidy table of a data set (its first by default), downloading it if need be."""
-    found = _tables(name)
-    check_choice(f"The table of {name}", table := table or next(iter(found)), found)
-    found[table].attrs["source"] = name
-    return found[table]
+def load_data(name: str, part: str | None = None) -> Any:
+    """Return a data set's tidy table or atlas (its first by default), downloading it if need be."""
+    check_choice("The data set", name, DATASETS)
+    dataset = DATASETS[name]
+    check_choice(f"The part of {name}", part := part or next(iter(dataset.parts)), dataset.parts)
+    if isinstance(found := dataset.parts[part](dataset), pd.DataFrame):
+        found.attrs["source"] = f"{name}/{part}"
+    return found
 
 
 def fetch_data(name: str, output: PathLike | None = None) -> list[Path]:
-    """Write a data set's tidy tables as TSV files, by default in the cache."""
-    found = _tables(name)
-    folder = Path(output) if output else files.cache_folder() / "data" / name / "tidy"
-    with files.staged(folder) as scratch:
-        for table, rows in found.items():
-            tables.write_table(rows, scratch / f"{table}.tsv")
-    return [folder / f"{table}.tsv" for table in found]
-
-
-def _tables(name: str) -> dict[str, pd.DataFrame]:
+    """Write a data set's tables as TSV and its atlas as NIfTI, by default in the cache."""
     check_choice("The data set", name, DATASETS)
-    return DATASETS[name].tables()
+    folder, written = Path(output) if output else files.cache_folder() / "data" / name / "tidy", []
+    with files.staged(folder) as scratch:
+        for part in DATASETS[name].parts:
+            if isinstance(found := load_data(name, part), Volume):
+                found.write(scratch / (file := f"{part}.nii.gz"))
+            else:
+                tables.write_table(found, scratch / (file := f"{part}.tsv"))
+            written.append(folder / file)
+    return written

@@ -1,35 +1,41 @@
 """A public data set, declared by its upstream files."""
 
+import csv
 import hashlib
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-
-import pandas as pd
+from typing import Any, NamedTuple
 
 from gardenpath.core import files
 from gardenpath.core.errors import InputError, log
 
 
-@dataclass(frozen=True)
-class Upstream:
-    """One file: its name in a local copy, its path in the repository, and its SHA-256."""
+class Upstream(NamedTuple):
+    """A file's pinned address (empty if only local copies have it), and its SHA-256."""
 
-    name: str
-    path: str
+    url: str
     sha256: str
+
+
+def declared(dataset: str) -> dict[str, Upstream]:
+    """Return a data set's files from ``upstream.tsv``, by their names in a local copy."""
+    with Path(__file__).with_name("upstream.tsv").open(encoding="utf-8") as manifest:
+        rows = [
+            row for row in csv.DictReader(manifest, delimiter="\t") if row["dataset"] == dataset
+        ]
+    return {row["name"]: Upstream(row["url"], row["sha256"]) for row in rows}
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """Pinned files, and the code that makes tidy tables of them.
+    """Pinned files, and the code that tidies them.
 
     Attributes
     ----------
     folder : its place inside ``GARDENPATH_DATA``
-    url : where the files' paths start, with the commit pinned
-    convert : from the files by name to tables by name
+    parts : for each table or image, the function that makes it
     """
 
     name: str
@@ -37,40 +43,44 @@ class Dataset:
     citation: str
     licence: str
     folder: str
-    url: str
-    files: tuple[Upstream, ...]
-    convert: Callable[[dict[str, Path]], dict[str, pd.DataFrame]]
+    parts: dict[str, Callable[["Dataset"], Any]]
+    files: dict[str, Upstream] = field(default_factory=dict)
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return self.convert({file.name: self._obtain(file) for file in self.files})
+    def __post_init__(self) -> None:
+        self.files.update(declared(self.name))
 
-    def _obtain(self, file: Upstream) -> Path:
-        if root := os.environ.get("GARDENPATH_DATA"):
-            local = Path(root, self.folder, file.name)
-            if local.is_file():
-                if hashlib.sha256(local.read_bytes()).hexdigest() != file.sha256:
+    def local(self, name: str) -> Path | None:
+        """Return the checked file in ``GARDENPATH_DATA``, where it may be gzipped."""
+        root = os.environ.get("GARDENPATH_DATA")
+        for path in (Path(root, self.folder, name + ending) for ending in ("", ".gz") if root):
+            if path.is_file():
+                content = (
+                    path.read_bytes() if path.name == Path(name).name else files.read_bytes(path)
+                )
+                if hashlib.sha256(content).hexdigest() != self.files[name].sha256:
                     raise InputError(
-                        f"{local} differs from the published file (its checksum is wrong). "
+                        f"{path} differs from the published file (its checksum is wrong). "
                         "Restore it, or delete it to have it downloaded."
                     )
-                return local
-            log.warning("GARDENPATH_DATA has no %s/%s; downloading it.", self.folder, file.name)
-        return self._download(file)
+                return path
+        return None
 
-    def _download(self, file: Upstream) -> Path:
+    def file(self, name: str) -> Path:
+        """Return a checked file, downloading it if there is no local copy."""
+        if path := self.local(name):
+            return path
+        if os.environ.get("GARDENPATH_DATA"):
+            log.warning("GARDENPATH_DATA has no %s/%s; downloading it.", self.folder, name)
+
         import pooch
 
-        url, folder = f"{self.url}/{file.path}", files.cache_folder() / "data" / self.name
+        (url, sha256), target = self.files[name], files.cache_folder() / "data" / self.name / name
         try:
-            return Path(pooch.retrieve(url, f"sha256:{file.sha256}", Path(file.name).name, folder))
+            return Path(pooch.retrieve(url, f"sha256:{sha256}", target.name, target.parent))
         except ValueError as error:
             raise InputError(f"{url} has the wrong checksum, so it was not kept.") from error
         except OSError as error:
             raise InputError(
                 f"{url} cannot be downloaded ({type(error).__name__}). Check the connection, or "
-                f"set GARDENPATH_DATA to a folder that holds {self.folder}/{file.name}."
+                f"set GARDENPATH_DATA to a folder that holds {self.folder}/{name}."
             ) from error
-
-
-def on_github(repository: str, commit: str) -> str:
-    return f"https://raw.githubusercontent.com/{repository}/{commit}"

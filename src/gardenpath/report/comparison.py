@@ -1,6 +1,5 @@
 """The report's section for a model comparison."""
 
-import numpy as np
 import pandas as pd
 
 from gardenpath.core.result import Result
@@ -15,10 +14,7 @@ from gardenpath.report.blocks import (
     Table,
     p_value,
 )
-from gardenpath.report.methods import Methods, series
-
-_MOST_CORRELATED = 24
-_COLLINEAR = 0.95
+from gardenpath.report.methods import Methods
 
 
 def section(result: Result) -> Section:
@@ -134,16 +130,7 @@ def _shapes(result: Result, pairs: pd.DataFrame, total: int) -> list[Block]:
 
 def _correlations(result: Result) -> list[Block]:
     variables = result.details["variables"][result.details["used"].any(axis=1)]
-    matrix = variables.iloc[:, :_MOST_CORRELATED].corr()
-    if len(matrix) < 2:
-        return []
-    caption = "Correlations over the analysed words."
-    if variables.shape[1] > _MOST_CORRELATED:
-        caption += f" Only the first {_MOST_CORRELATED} variables are shown."
-    close = np.argwhere(np.triu(matrix.abs() > _COLLINEAR, 1))
-    if pairs := [f"{matrix.index[a]} with {matrix.index[b]}" for a, b in close[:5]]:
-        caption += f" Above {_COLLINEAR}, and so hard to tell apart: {series(pairs)}."
-    return [Chart("correlations", figures.correlations(matrix), caption)]
+    return figures.correlation_chart(variables, "Correlations over the analysed words.")
 
 
 def _shaded(result: Result) -> ShadedText:

@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from gardenpath.core.result import Result
+from gardenpath.report.blocks import Block, Chart
 from gardenpath.report.drawing import BLUE, GREY, ORANGE, forest, heat_map, panels, short, svg
+from gardenpath.report.methods import series
 from gardenpath.stats.regression import Basis
 
 if TYPE_CHECKING:
@@ -16,6 +18,8 @@ MOST_PANELS = 12
 _MOST_FOREST_ROWS = 24
 _MOST_POINTS = 800
 _BINS = 10
+_MOST_CORRELATED = 24
+_COLLINEAR = 0.95
 
 
 def needs_heat_map(table: pd.DataFrame) -> bool:
@@ -105,8 +109,21 @@ def partial_residuals(result: Result, chosen: list[tuple[str, str, str]]) -> "Fi
     return figure
 
 
+def correlation_chart(variables: pd.DataFrame, caption: str) -> list[Block]:
+    """Draw the correlations, and name any pair too close to tell apart."""
+    matrix = variables.iloc[:, :_MOST_CORRELATED].corr()
+    if len(matrix) < 2 or len(variables) < 3:
+        return []
+    if variables.shape[1] > _MOST_CORRELATED:
+        caption += f" Only the first {_MOST_CORRELATED} variables are shown."
+    close = np.argwhere(np.triu(matrix.abs() > _COLLINEAR, 1))
+    if pairs := [f"{matrix.index[a]} with {matrix.index[b]}" for a, b in close[:5]]:
+        caption += f" Above {_COLLINEAR}, and so hard to tell apart: {series(pairs)}."
+    return [Chart("correlations", _correlations(matrix), caption)]
+
+
 @svg
-def correlations(matrix: pd.DataFrame) -> "Figure":
+def _correlations(matrix: pd.DataFrame) -> "Figure":
     lower = np.where(np.tri(len(matrix), k=-1, dtype=bool), matrix, np.nan)
     return heat_map(
         lower[1:, :-1], list(matrix.index[1:]), list(matrix.columns[:-1]), "Pearson r", 1

@@ -51,7 +51,7 @@ def svg(draw: Callable[_Arguments, "Figure"]) -> Callable[_Arguments, str]:
         buffer = io.StringIO()
         with _style(draw.__name__):
             metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-            draw(*arguments, **options).savefig(buffer, format="svg", metadata=metadata)
+            draw(*arguments, **options).savefig(buffer, format="svg", dpi=130, metadata=metadata)
         text = buffer.getvalue()
         return re.sub(r' id="[a-z.0-9]+_\d+"', "", text[text.index("<svg") :])
 

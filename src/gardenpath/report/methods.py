@@ -34,6 +34,9 @@ class Methods:
     def references(self) -> list[str]:
         return sorted((REFERENCES[key].entry for key in self._cited), key=str.lower)
 
+    def say(self, sentence: str) -> None:
+        self._sentences.append(sentence)
+
     def describe_predictors(self, provenance: dict[str, dict[str, Any]]) -> None:
         by_model: dict[str, list[str]] = {}
         for column, record in provenance.items():
@@ -48,7 +51,7 @@ class Methods:
 
     def describe_comparison(self, result: Result) -> None:
         settings, table = result.settings, result["comparisons"]
-        say, cluster = self._sentences.append, settings["cluster"]
+        say, cluster = self.say, settings["cluster"]
         if settings["participants"]:
             say(f"Each word’s responses were averaged over {settings['participants']} people.")
         if "ms" in settings["responses"].values():
@@ -74,7 +77,7 @@ class Methods:
         )
         if published:
             say(
-                f"Following the published protocol {self._cite('giulianelli2024')}, gains were "
+                f"Following the published protocol {self.cite('giulianelli2024')}, gains were "
                 f"tested one-sidedly with {settings['flips']:,} sign flips of the folds’ "
                 "differences; because repeated folds are dependent, these p-values are too small."
             )
@@ -89,10 +92,10 @@ class Methods:
             ):
                 say("Where both drifted over a text, neighbouring sentences were flipped together.")
         if len(table) > 1:
-            say(f"P-values were adjusted over the {len(table)} tests {self._cite('holm1979')}.")
+            say(f"P-values were adjusted over the {len(table)} tests {self.cite('holm1979')}.")
         say(f"The 95% intervals bootstrap the clusters ({settings['bootstrap_draws']:,} samples).")
 
-    def _cite(self, *keys: str) -> str:
+    def cite(self, *keys: str) -> str:
         self._cited.update(known := [key for key in keys if key in REFERENCES])
         return f"({'; '.join(REFERENCES[key].cited_as for key in known)})" if known else ""
 
@@ -105,16 +108,16 @@ class Methods:
             text += ", less surrounding punctuation"
         if record["unit"] in ("bits", "nats"):
             text += f", in {record['unit']}"
-        text = f"{text} {self._cite(*record['citations'])}".rstrip()
+        text = f"{text} {self.cite(*record['citations'])}".rstrip()
         if "floor" in record:
             source = PurePath(record["list"]).name
             if source == "wordfreq":
-                source += f" {record['revision']} {self._cite('speer2022')}"
+                source += f" {record['revision']} {self.cite('speer2022')}"
             text += f", taken from {source}; unlisted words were given {record['floor']:.2f}"
         if settings.get("protocol") == "published":
             text += ", computed as in the authors’ code"
         elif settings.get("boundary") == "corrected":
-            text += f", corrected for word boundaries {self._cite('oh2024', 'pimentel2024')}"
+            text += f", corrected for word boundaries {self.cite('oh2024', 'pimentel2024')}"
         elif settings.get("boundary") == "raw":
             text += ", with no word-boundary correction"
         return text + "."
@@ -125,7 +128,7 @@ class Methods:
         if record["revision"].startswith("sha256:"):
             name = PurePath(name).name
         elif name.split("/")[-1].startswith("gpt2"):
-            name += " " + self._cite("radford2019")
+            name += " " + self.cite("radford2019")
         context = _CONTEXTS.get(
             settings["context"], f"the preceding words of its {settings['context']}"
         )

@@ -9,6 +9,17 @@ class Reference(NamedTuple):
 
 
 REFERENCES = {
+    "franzluebbers2024": Reference(
+        "Franzluebbers et al., 2024",
+        "Franzluebbers, B., Dunagan, D., Stanojević, M., Buys, J., & Hale, J. (2024). Multipath "
+        "parsing in the brain. Proceedings of ACL 2024, 12215–12229.",
+    ),
+    "stanojevic2023": Reference(
+        "Stanojević et al., 2023",
+        "Stanojević, M., Brennan, J. R., Dunagan, D., Steedman, M., & Hale, J. T. (2023). Modeling "
+        "structure-building in the brain with CCG parsing and large language models. "
+        "Cognitive Science, 47(7), e13312.",
+    ),
     "giulianelli2024": Reference(
         "Giulianelli, Opedal & Cotterell, 2024",
         "Giulianelli, M., Opedal, A., & Cotterell, R. (2024). Generalized measures of anticipation "

@@ -6,7 +6,7 @@ from gardenpath.core import columns
 from gardenpath.core.keys import find_keys
 from gardenpath.core.order import ReadingOrder
 from gardenpath.report import comparison_figures
-from gardenpath.report.blocks import Block, Chart, MethodsText, Section, ShadedText, Table
+from gardenpath.report.blocks import Block, MethodsText, Section, ShadedText, Table
 from gardenpath.report.methods import Methods
 
 
@@ -29,9 +29,9 @@ def section(table: pd.DataFrame) -> Section:
         summary.insert(0, "undefined", values.isna().sum())
         summary.insert(0, "unit", pd.Series(units))
         parts["Predictors"] = [Table(summary.reset_index(names="predictor"))]
-    if len(names) > 1 and len(rows) > 2:
-        figure = comparison_figures.correlations(values.iloc[:, :24].corr())
-        parts["Predictors"].append(Chart("correlations", figure, "Correlations over all words."))
+        parts["Predictors"] += comparison_figures.correlation_chart(
+            values, "Correlations over all words."
+        )
     if provenance:
         methods = Methods()
         methods.describe_predictors(provenance)

@@ -21,6 +21,10 @@ class Basis:
     kept: np.ndarray
 
     @classmethod
+    def empty(cls, rows: int) -> "Basis":
+        return cls(np.empty((rows, 0)), np.empty((0, 0)), np.empty(0, bool))
+
+    @classmethod
     def intercept(cls, rows: int) -> "Basis":
         return cls(np.full((rows, 1), rows**-0.5), np.array([[rows**0.5]]), np.array([True]))
 
@@ -51,6 +55,19 @@ class Basis:
 
     def residuals(self, responses: np.ndarray) -> np.ndarray:
         return responses - self.vectors @ (self.vectors.T @ responses)
+
+    def left_out_error(self, responses: np.ndarray, blocks: np.ndarray) -> np.ndarray:
+        """Return the squared error when each block of rows, given by its first, is left out."""
+        parts = (
+            np.split(values, blocks[1:]) for values in (self.vectors, self.residuals(responses))
+        )
+        return np.sum(
+            [
+                np.square(np.linalg.pinv(np.eye(len(own)) - own @ own.T, rtol=1e-6) @ left).sum(0)
+                for own, left in zip(*parts, strict=True)
+            ],
+            axis=0,
+        )
 
 
 class Clusters:

@@ -1,13 +1,15 @@
 """Running a study file from stimuli to report."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from gardenpath.analyses.comparison import compare
+from gardenpath.analyses.fmri.analysis import fmri
 from gardenpath.core import files, tables
 from gardenpath.core.defaults import Progress
 from gardenpath.core.errors import InputError
@@ -46,29 +48,17 @@ def run_study(
         options["model"] = _model(options["model"], folder)
     predictors = [_located(registry.parse(text), folder) for text in options.pop("predictors")]
     stimuli = _stimuli(study.stimuli, folder)
-    # Reading the responses first finds their faults before the model's long run.
-    signals = {
-        name: read_responses(
-            folder / section["responses_file"],
-            section["responses"],
-            kind=section.get("response_kind", "auto"),
-        )
-        for name, section in study.comparisons.items()
-        if "responses_file" in section
+    # Reading the data first finds their faults before the model's long run.
+    calls = {
+        name: _PREPARE[kind](dict(options), folder)
+        for name, (kind, options) in study.analyses.items()
     }
     words = annotate(stimuli, predictors, **options, progress=progress)
 
     results = {}
-    for name, section in study.comparisons.items():
-        options = {
-            k: v for k, v in section.items() if k not in ("title", "responses", "responses_file")
-        }
-        result = compare(
-            words, signals.get(name) or section["responses"], **options, progress=progress
-        )
-        results[name] = replace(
-            result, settings=result.settings | {"title": section.get("title", name)}
-        )
+    for name, call in calls.items():
+        result, title = call(words, progress=progress), study.analyses[name][1].get("title", name)
+        results[name] = replace(result, settings=result.settings | {"title": title})
     if study.published:
         results = {"published": _beside_published(study, results)} | results
     outcome = Outcome(words, results)
@@ -88,6 +78,31 @@ def run_study(
     return outcome
 
 
+def _comparison(options: Table, folder: Path) -> Callable[..., Result]:
+    options.pop("title", None)
+    if file := options.pop("responses_file", None):
+        kind = options.get("response_kind", "auto")
+        options["responses"] = read_responses(folder / file, options["responses"], kind=kind)
+    return partial(compare, **options)
+
+
+def _fmri(options: Table, folder: Path) -> Callable[..., Result]:
+    options.pop("title", None)
+    for key in {"bold", "audio", "confounds", "atlas", "regions", "sections", "mask"} & set(
+        options
+    ):
+        if isinstance(given := options[key], list):
+            options[key] = [folder / path for path in given]
+        elif given.startswith("data:"):
+            options[key] = load_data(*given.removeprefix("data:").split("/", 1))
+        elif given not in ("glasser", "none"):
+            options[key] = folder / given
+    return partial(fmri, **options)
+
+
+_PREPARE = {"compare": _comparison, "fmri": _fmri}
+
+
 def _model(name: str, folder: Path) -> str:
     return str(folder / name) if (folder / name).is_dir() else name
 
@@ -105,9 +120,9 @@ def _located(predictor: Predictor, folder: Path) -> Predictor:
 
 def _stimuli(section: Table, folder: Path) -> Stimuli:
     options = dict(section)
-    table = options.pop("table", None)
+    part = options.pop("part", None)
     if "data" in options:
-        return read_stimuli(load_data(options.pop("data"), table), **options)
+        return read_stimuli(load_data(options.pop("data"), part), **options)
     paths = [given] if isinstance(given := options.pop("path"), str) else given
     if "transcript" in options:
         options["transcript"] = folder / options["transcript"]

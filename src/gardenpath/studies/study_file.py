@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, get_args, get_origin
 
 from gardenpath.analyses.comparison import compare
+from gardenpath.analyses.fmri.analysis import fmri
 from gardenpath.core import files
 from gardenpath.core.errors import InputError, suggestion
 from gardenpath.core.files import PathLike
@@ -19,8 +20,14 @@ from gardenpath.stimuli.reader import read_stimuli
 Table = dict[str, Any]
 
 _TOP = {"format_version": int, "title": str, "note": str, "stimuli": dict, "annotate": dict}
-_TOP |= {"compare": list, "published": list}
+_TOP |= {"compare": list, "fmri": list, "published": list}
+_NOT_OPTIONS = ("progress", "participant_maps")
 _PUBLISHED = {"source": str, "note": str, "compare": str, "measure": str, "values": dict}
+# Each analysis's call, the keys that stand for its data, and the keys that it must have.
+_ANALYSES: dict[str, tuple[Callable[..., Any], dict[str, Any], list[str]]] = {
+    "compare": (compare, {"responses": (str, list), "responses_file": str}, ["responses", "add"]),
+    "fmri": (fmri, {"bold": (str, list)}, ["bold"]),
+}
 
 
 @dataclass(frozen=True)
@@ -32,7 +39,7 @@ class Study:
     note: str | None
     stimuli: Table
     annotate: Table
-    comparisons: dict[str, Table]
+    analyses: dict[str, tuple[str, Table]]
     published: list[Table]
 
 
@@ -43,12 +50,13 @@ def read_study(path: PathLike) -> Study:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from error
     check_format(content.get("format_version", FORMAT_VERSION), path)
-    if isinstance(content.get("compare"), dict):
-        content["compare"] = [content["compare"]]
+    for kind in _ANALYSES:
+        if isinstance(content.get(kind), dict):
+            content[kind] = [content[kind]]
     _check(content, _TOP, ["stimuli"], f"{path}")
 
     stimuli = content["stimuli"]
-    sources = {"path": (str, list), "data": str, "table": str}
+    sources = {"path": (str, list), "data": str, "part": str}
     _check(stimuli, _options(read_stimuli) | sources, [], f"{path}, [stimuli]")
     if ("path" in stimuli) == ("data" in stimuli):
         raise InputError(f"{path}, [stimuli]: give either path, or data (a public data set).")
@@ -57,24 +65,25 @@ def read_study(path: PathLike) -> Study:
         predictors, _options(annotate) | {"predictors": list}, ["predictors"], f"{path}, [annotate]"
     )
 
-    comparisons: dict[str, Table] = {}
-    extra = {"name": str, "title": str, "responses": (str, list), "responses_file": str}
-    for number, options in enumerate(content.get("compare", []), 1):
-        place = f"{path}, [[compare]] {number}"
-        _check(options, _options(compare) | extra, ["responses", "add"], place)
-        name = options.pop("name", f"compare-{number}")
-        if name in (*comparisons, "figures", "published") or not re.fullmatch(r"\w[\w-]*", name):
-            raise InputError(
-                f"{place}: {name!r} will be a folder. Use a new name, of letters and digits."
+    analyses: dict[str, tuple[str, Table]] = {}
+    for kind, (function, data, required) in _ANALYSES.items():
+        for number, options in enumerate(content.get(kind, []), 1):
+            place = f"{path}, [[{kind}]] {number}"
+            _check(
+                options, _options(function) | data | {"name": str, "title": str}, required, place
             )
-        comparisons[name] = options
+            name = options.pop("name", f"{kind}-{number}")
+            if name in (*analyses, "figures", "published") or not re.fullmatch(r"\w[\w-]*", name):
+                raise InputError(f"{place}: {name!r} will be a folder. Use a new, plain name.")
+            analyses[name] = kind, options
+    comparisons = [name for name, (kind, _) in analyses.items() if kind == "compare"]
     for number, figures in enumerate(content.get("published", []), 1):
         place = f"{path}, [[published]] {number}"
         _check(figures, _PUBLISHED, ["source", "compare", "measure", "values"], place)
         if figures["compare"] not in comparisons:
             raise InputError(f"{place}: {suggestion(figures['compare'], comparisons)}")
     title, published = content.get("title", path.stem), content.get("published", [])
-    return Study(path, title, content.get("note"), stimuli, predictors, comparisons, published)
+    return Study(path, title, content.get("note"), stimuli, predictors, analyses, published)
 
 
 def _options(function: Callable[..., Any]) -> dict[str, Any]:
@@ -83,13 +92,15 @@ def _options(function: Callable[..., Any]) -> dict[str, Any]:
     return {
         parameter.name: _toml_types(parameter.annotation)
         for parameter in parameters
-        if parameter.kind is parameter.KEYWORD_ONLY and parameter.name != "progress"
+        if parameter.kind is parameter.KEYWORD_ONLY and parameter.name not in _NOT_OPTIONS
     }
 
 
 def _toml_types(annotation: Any) -> tuple[type, ...]:
     if annotation in (bool, int, str):
         return (annotation,)
+    if annotation is float:
+        return int, float
     if getattr(get_origin(annotation), "__name__", "") == "Sequence":
         return (list,)
     return tuple(kind for part in get_args(annotation) for kind in _toml_types(part))
@@ -101,7 +112,7 @@ def _check(table: Any, allowed: dict[str, Any], required: list[str], place: str)
     for key, value in table.items():
         if key not in allowed:
             raise InputError(f"{place}: {key!r} is not an option here. {suggestion(key, allowed)}")
-        is_section = key in ("compare", "published")
+        is_section = key in (*_ANALYSES, "published")
         items = value if isinstance(value, list) and not is_section else []
         if not isinstance(value, allowed[key]) or not all(isinstance(item, str) for item in items):
             raise InputError(f"{place}: {key} cannot be {value!r}. Check its quotes and brackets.")

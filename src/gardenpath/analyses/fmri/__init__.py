@@ -1,0 +1,1 @@
+"""Which word-by-word predictors explain BOLD, in regions or in voxels."""
