@@ -11,6 +11,7 @@ import sys
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from scipy import signal
 
 import gardenpath as gp
@@ -76,7 +77,7 @@ def error_rates(name, case, repeats):
     for _ in range(0, repeats, BATCH):
         drawn = [{f"{k}{n}": v for k, v in draw(case, real, rng).items()} for n in range(BATCH)]
         values = {name: column for one in drawn for name, column in one.items()}
-        story = Story(words.assign(**values), [])
+        story = Story(words.join(pd.DataFrame(values)), [])
         line = Timeline(story, runs, ["wordrate", "real", *values], shape="spm", high_pass=128)
         group = Group(line, rotations=ROTATIONS)
         listeners = Listeners(runs, line, group)

@@ -166,6 +166,10 @@ class TestJoin:
             self.join(shifted)
         assert self.join(shifted, offset=1)["comparisons"].loc[0, "n"] == 480
 
+    def test_a_chosen_offset_stands_if_no_words_contradict_it(self):
+        result = self.join(self.readers.drop(columns="word"), offset=1)
+        assert result["comparisons"].loc[0, "n"] == 440 and result["exclusions"]["count"][0] == 80
+
     def test_a_shift_in_one_text_stops_the_analysis(self):
         shifted = self.readers.assign(
             word_index=self.readers["word_index"] + (self.readers["stimulus_id"] == "3")

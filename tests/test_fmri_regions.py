@@ -143,6 +143,17 @@ def test_a_confound_takes_its_effect_with_it(study):
     assert effects.query("region == 'R_3' and term == 'a'")["beta"].abs().item() < 0.15
 
 
+def test_one_listener_with_sentences_as_stimuli_and_a_remarks_column(study):
+    words, bold = study[0].query("section == 1"), study[1].query("subject == '05' and run == 1")
+    sentences = words.drop(columns="section").assign(stimulus_id=np.arange(len(words)) // 10)
+    first, second = (
+        gp.fmri(words, bold, add="a"),
+        gp.fmri(sentences, bold.assign(note="ok"), add="a"),
+    )
+    pd.testing.assert_frame_equal(first["effects"], second["effects"])
+    assert first["effects"]["p"].notna().all() and first["regions"]["noise_ceiling"].isna().all()
+
+
 def test_loudness_and_pitch(tmp_path):
     times = np.arange(32_000) / 16_000
     soundfile.write(tmp_path / "a.wav", 0.5 * np.sin(2 * np.pi * 200 * times) * (times > 1), 16_000)
@@ -172,6 +183,11 @@ def test_a_short_story_gets_estimates_but_no_p():
     ("change", "options", "message"),
     [
         (lambda w, b: (w.assign(offset=w["offset"] * 1000), b), {}, "milliseconds"),
+        (
+            lambda w, b: (w.eval("offset = offset + 500 * section").drop(columns="section"), b),
+            {},
+            "afresh",
+        ),
         (lambda w, b: (w, b), {"tr": 1.5}, "2 s apart, but --tr is 1.5"),
         (lambda w, b: (w, b.assign(run=b["run"] + 10)), {}, "--sections"),
         (lambda w, b: (w, b.assign(L_0=b["L_0"].mask(b["time"] == 8))), {}, "empty for part"),

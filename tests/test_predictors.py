@@ -155,7 +155,7 @@ def test_a_transcript_without_times_gets_sentences_from_the_model():
         "we made a small fire and cooked some fish",
         "he has never asked me to take him camping again",
     ]
-    found = gp.annotate(" ".join(sentences), "length")["sentence_index"]
+    found = gp.annotate(" ".join(sentences), "position")["sentence_index"]
     ends = set(np.cumsum([len(sentence.split()) for sentence in sentences[:-1]]))
     cuts = set(np.flatnonzero(np.diff(found)) + 1)
     assert len(cuts & ends) >= 3 and len(cuts - ends) <= 2

@@ -90,6 +90,11 @@ def test_word_rows_keep_their_order_and_may_repeat(write):
     assert table[["word_index", "length"]].to_numpy().tolist() == [[2, 4], [1, 5], [1, 3], [2, 4]]
 
 
+def test_a_table_saved_as_text_brings_its_own_sentences(write):
+    path = write("a.txt", "Word\tSentence\nwe\t1\nleft\t1\nit\t2\nrained\t2\n")
+    assert gp.annotate(path, "position")["position"].tolist() == [1, 2, 1, 2]
+
+
 def test_texts_that_cannot_be_told_apart_are_refused():
     table = pd.DataFrame(
         {"item": 1, "cond": list("aabb"), "zone": [1, 2, 1, 2], "word": ["A", "cat", "A", "dog"]}

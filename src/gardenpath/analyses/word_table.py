@@ -60,7 +60,7 @@ class WordTable:
     @cached_property
     def _sentences(self) -> np.ndarray:
         # A column of the sentences' own text serves as well as their numbers.
-        if marked := columns.find_columns(self.rows, ["sentence", "sentence_index", "sentence_id"]):
+        if marked := columns.find_columns(self.rows, columns.SENTENCE_NAMES):
             numbers = pd.factorize(self.rows[marked[0]], use_na_sentinel=False)[0]
         else:
             words = (

@@ -17,6 +17,7 @@ POSITION_NAMES = (
     *("word_index", "position", "word_position", "word_pos", "word_number", "wordn"),
     *("zone", "ianum", "ia_id"),
 )
+SENTENCE_NAMES = ("sentence_index", "sentence", "sentence_id")
 
 _MISSING = ["", "na", "nan", "n/a", "#n/a", "null", "none", ".", "-", "--", "–", "—"]
 _EXPONENT = r"(?:[eE][+-]?[0-9]+)?"

@@ -89,7 +89,7 @@ def find_keys(
             f"{columns.source_of(table)}: it is not clear which rows form one text; "
             f"{listing(map(repr, doubtful))} alone cannot tell. Name the columns with "
             "--stimulus-column (several as A,B; '' for a single text) and --position-column, "
-            "or give --context-column."
+            "or, if the rows hold contexts, annotate them with --context-column."
         )
     return Keys(word, (), position)
 

@@ -66,7 +66,7 @@ def annotate(
     computed = _compute(chosen, batch, cache)
     table = stimuli.rows.copy()
     provenance = dict(table.attrs.get("provenance", {}))
-    if _SENTENCES not in table:
+    if _SENTENCES not in table and batch.knows_sentences:
         table[_SENTENCES] = batch.sentences[stimuli.word_of_row]
     has_word = (batch.words["word"] != "").to_numpy()
     for predictor, values in zip(chosen, computed, strict=True):

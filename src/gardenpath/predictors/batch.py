@@ -67,6 +67,11 @@ class Batch:
         self._needs: dict[Reading, set[str]] = defaultdict(set)
         self._scores: dict[Reading, Scores] = {}
 
+    @property
+    def knows_sentences(self) -> bool:
+        """Tell whether `sentences` is at hand, or would first need a model's long run."""
+        return "sentences" in vars(self) or all(text.sentences is not None for text in self.texts)
+
     @cached_property
     def sentences(self) -> np.ndarray:
         """Each word's sentence number within its text, from 1."""

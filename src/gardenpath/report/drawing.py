@@ -112,7 +112,7 @@ def heat_map(
     for (row, column), value in np.ndenumerate(values) if is_small else ():
         if np.isfinite(value):
             colour = "white" if abs(value) > 0.6 * top else "black"
-            text = f"{value:.2f}" if top > 0.2 else f"{value:.3f}"
+            text = f"{value:z.2f}" if top > 0.2 else f"{value:z.3f}"
             axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour, size=8)
     bar = figure.colorbar(mesh, label=label, shrink=min(0.8, 3 / size[1]))
     bar.outline.set_visible(False)

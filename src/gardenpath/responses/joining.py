@@ -35,7 +35,7 @@ def join(
 
     best = min(_SHIFTS, key=lambda shift: np.count_nonzero(matcher.places(offset + shift) < 0))
     shifted = matcher.places(offset + best)
-    if matcher.prefers(shifted, places):
+    if matcher.prefers(shifted, places, offset):
         raise InputError(
             f"{source}: its positions do not line up with the words. "
             f"{matcher.example(places, offset)} They line up with an offset of {offset + best}: "
@@ -120,13 +120,14 @@ class _Matcher:
             places[(places != NO_WORD) & given & (ours[places] != theirs)] = OTHER_WORD
         return places
 
-    def prefers(self, shifted: np.ndarray, places: np.ndarray) -> bool:
+    def prefers(self, shifted: np.ndarray, places: np.ndarray, offset: int) -> bool:
         """Tell whether another offset clearly fits better."""
         if self._spellings is not None and (places == OTHER_WORD).any():
             return bool((shifted >= 0).sum() > 2 * (places >= 0).sum())
         # Without words to compare, the sign is rows off one end that a shift brings in.
+        # That is too weak to overrule an offset that the user chose.
         known = self._texts.isin(self._index.levels[0]).to_numpy()
-        return bool((places[known] < 0).any() and (shifted[known] >= 0).all())
+        return bool(not offset and (places[known] < 0).any() and (shifted[known] >= 0).all())
 
     def example(self, places: np.ndarray, offset: int) -> str:
         row = int(np.argmin(places))

@@ -20,8 +20,12 @@ def key_columns(table: pd.DataFrame) -> dict[str, str]:
 
 
 def value_columns(table: pd.DataFrame) -> list[str]:
+    """Return the columns of series; those of text, such as remarks, are passed over."""
     skipped = {*key_columns(table).values(), *columns.find_columns(table, _COUNTERS)}
-    return [name for name in table.columns if name not in skipped]
+    rest = [name for name in table.columns if name not in skipped]
+    return [
+        name for name in rest if columns.is_mostly_numbers(table[name]) or table[name].isna().all()
+    ]
 
 
 def split_runs(table: pd.DataFrame) -> dict[tuple[str, str], np.ndarray]:

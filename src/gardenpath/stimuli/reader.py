@@ -107,7 +107,13 @@ def from_strings(texts: Sequence[str]) -> Stimuli:
 
 
 def _is_table(source: Source) -> bool:
-    return isinstance(source, pd.DataFrame) or files.extension(source) in tables.TABLE_EXTENSIONS
+    if isinstance(source, pd.DataFrame) or files.extension(source) in tables.TABLE_EXTENSIONS:
+        return True
+    if files.extension(source) in (*_NOT_TEXT, ".textgrid"):
+        return False
+    # Spreadsheets save tab-separated tables as .txt.
+    header = files.read_text(source).lstrip().partition("\n")[0].casefold().split("\t")
+    return len(header) > 1 and "word" in header and len(" ".join(header).split()) < 3 * len(header)
 
 
 def _keys(
@@ -129,9 +135,6 @@ def _read_file(
     if kind in _NOT_TEXT:
         raise InputError(f"{path}: save it as plain text, .xlsx, .csv or .tsv first.")
     text = files.read_text(path)
-    first_line = text.lstrip().partition("\n")[0].casefold().split("\t")
-    if len(first_line) > 1 and "word" in first_line:
-        raise InputError(f"{path} looks like a table. To read it as one, give --word-column word.")
     if not lines:
         return [from_text(files.stem(path), text, str(path))]
     prefix = f"{files.stem(path)}/" if several else ""

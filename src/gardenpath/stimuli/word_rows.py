@@ -27,10 +27,7 @@ def from_word_rows(
             *(source, empty.sum(), table.index[empty][0]),
         )
 
-    given = (
-        [sentence_column] if sentence_column else columns.find_columns(table, ["sentence_index"])
-    )
-    marks = columns.labels(table[given[0]]).to_numpy() if given else None
+    marks = _sentence_marks(table, sentence_column, first_rows)
     onsets, offsets = _times(table)
     texts = [
         from_words(
@@ -49,6 +46,15 @@ def from_word_rows(
         )
     word_index = order.word_index[word_of_row]
     return with_keys(texts, table, word_of_row, word_index=word_index)
+
+
+def _sentence_marks(table: pd.DataFrame, given: str | None, order: np.ndarray) -> np.ndarray | None:
+    for name in [given] if given else columns.find_columns(table, columns.SENTENCE_NAMES):
+        marks = columns.labels(table[name]).to_numpy()
+        # A column called "sentence" may hold the text so far, which changes at every word.
+        if given or 2 * sentences.from_labels(marks[order])[-1] <= len(order):
+            return marks
+    return None
 
 
 def _times(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray] | tuple[None, None]:

@@ -39,7 +39,7 @@ def find_clusters(
                 )
             )
     table = pd.DataFrame(rows, columns=COLUMNS).astype(
-        {"map": "str", "label": "str", "voxels": int}
+        dict.fromkeys(COLUMNS, float) | {"map": "str", "label": "str", "voxels": int}
     )
     return table.sort_values("voxels", ascending=False, kind="stable"), kept
 

@@ -109,4 +109,10 @@ def _check_clocks(runs: list[Run], last_word: dict[str, float]) -> None:
         ):
             raise InputError(f"{facts} Is one of them in milliseconds? Both must be in seconds.")
         if last_word[section] > last_scan + _SLACK:
+            own = [(run.subject, run.times[0]) for run in runs if run.section == section]
+            if len(set(own)) < len(own):
+                raise InputError(
+                    f"{facts} Several runs of one participant start it afresh. If they heard "
+                    "different parts, give the words a column 'section', each part timed from 0."
+                )
             log.warning("%s", facts)

@@ -33,6 +33,8 @@ class Story:
         offsets, onsets = _word_times(table)
         part = columns.find_columns(table, ["section", "run", "stimulus_id"])[:1]
         labels = Keys(None, tuple(part), None).stimulus_labels(table)
+        if part == ["stimulus_id"] and _share_a_clock(labels.to_numpy(), offsets):
+            labels[:] = "1"
         self.sections = sorted(labels.unique(), key=natural)
         numbers = pd.Index(self.sections).get_indexer(labels)
         timed = np.flatnonzero(np.isfinite(offsets))
@@ -76,13 +78,19 @@ class Story:
         pauses = np.maximum(np.nan_to_num(np.append(self._onsets[1:] - self.times[:-1], 0)), 0)
         if term == "pause":
             return np.where(is_last, 0, pauses)
-        if marked := columns.find_columns(
-            self._rows, ["sentence", "sentence_index", "sentence_id"]
-        ):
+        if marked := columns.find_columns(self._rows, columns.SENTENCE_NAMES):
             numbers = pd.factorize(self._rows[marked[0]])[0]
         else:
             numbers = sentences.from_pauses(self._onsets, self.times)
         return (is_last | (np.diff(numbers, append=-1) != 0)).astype(float)
+
+
+def _share_a_clock(stimuli: np.ndarray, times: np.ndarray) -> bool:
+    """Tell stimuli that follow one another in one recording, as sentences do, from sections."""
+    spans = pd.Series(times).groupby(stimuli).agg(["min", "max"]).dropna().sort_values("min")
+    return len(spans) > 1 and bool(
+        (spans["min"].to_numpy()[1:] >= spans["max"].to_numpy()[:-1]).all()
+    )
 
 
 def _word_times(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
