@@ -1,5 +1,7 @@
 """The ``gardenpath`` program."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -61,6 +63,11 @@ class _Notices(logging.Handler):
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:
+        # Importing torch and transformers makes a million lasting objects. Searching them for
+        # garbage, again and again and once more at exit, would take a quarter of a short job.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Words may be in any script.
     notices = _Notices()

@@ -65,6 +65,10 @@ def rotations(values: np.ndarray, most: int) -> np.ndarray:
     return np.lib.stride_tricks.sliding_window_view(doubled, len(values))[shifts].T
 
 
+def _squares(columns: np.ndarray) -> np.ndarray:
+    return np.einsum("rc,rc->c", columns, columns)
+
+
 def _units(regressors: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return what the orthonormal ``others`` leave of each column, at length 1, and its length."""
     regressors = regressors - others @ (others.T @ regressors)
@@ -89,14 +93,14 @@ def rotation_test(
         real, shared, total = (
             versions[0],
             overlap @ versions,
-            np.einsum("vc,vc->c", versions, versions),
+            _squares(versions),
         )
         # The spread that remains once the fitted effect is taken out of the series.
         left = np.maximum(total - 2 * real * shared + real**2 * (overlap @ overlap), 0)
         free = max(len(versions) - overlap @ overlap, 1)
         slope, se = real / sizes[0], np.sqrt(left / free) / sizes[0]
-        residuals = series - others @ (others.T @ series)
-        versions /= np.maximum(np.sqrt(np.einsum("sc,sc->c", residuals, residuals)), 1e-30)
+        unexplained = _squares(series) - _squares(others.T @ series)
+        versions /= np.sqrt(np.maximum(unexplained, 1e-30))
         return slope, se, versions
 
     return _judge(chunks, statistics, is_testable)
@@ -131,13 +135,13 @@ def contrast_test(
         sizes = np.array([np.linalg.norm(own, axis=0) for own in slopes])
         weights = [own / np.maximum(size, 1e-30) for own, size in zip(slopes, sizes, strict=True)]
         common = bases[0].T @ weights[0] + bases[1].T @ weights[1]
-        share = sizes.sum(0) / np.maximum(np.einsum("sc,sc->c", common, common), 1e-30)
+        share = sizes.sum(0) / np.maximum(_squares(common), 1e-30)
         left = series - shared @ (shared.T @ series) - share * common
         versions, by_chance = np.zeros((count, len(total)), np.float32), np.zeros_like(sizes)
         for number, sign in enumerate((1, -1)):
             for column, weight in zip(sides[number], weights[number], strict=True):
                 products = column.T @ left
-                by_chance[number] += np.einsum("vc,vc->c", products, products) / count
+                by_chance[number] += _squares(products) / count
                 versions += np.multiply(products, sign * weight, out=products)
         if len(first) != len(second):
             # The side with more columns fits more noise.

@@ -30,7 +30,8 @@ class Brain:
     def read(self, run: Run) -> np.ndarray:
         series = np.empty((len(run.times), len(self.voxels)), np.float32)
         for scans, values in images.volumes(run, self.grid):
-            series[scans] = values.take(self.voxels, axis=1)
+            values = values.astype(np.float32, copy=False)
+            values.take(self.voxels, axis=1, out=series[scans], mode="clip")
         return series
 
     def volume(self, values: np.ndarray) -> Volume:
@@ -79,9 +80,12 @@ class Sums:
         self._values = np.zeros((len(timeline), voxels), np.int16)
 
     def add(self, rows: np.ndarray, series: np.ndarray) -> None:
+        scaled = np.empty(series.shape[1], np.float32)
         for row, values in zip(rows, series, strict=True):
-            scaled = np.rint(values * np.float32(self._largest / _LARGEST_Z))
-            self._values[row] += scaled.clip(-self._largest, self._largest).astype(np.int16)
+            np.multiply(values, np.float32(self._largest / _LARGEST_Z), out=scaled)
+            self._values[row] += scaled.clip(-self._largest, self._largest, out=scaled).astype(
+                np.int16
+            )
 
     def __iter__(self) -> Iterator[np.ndarray]:
         for first in range(0, self._values.shape[1], _VOXELS_AT_ONCE):

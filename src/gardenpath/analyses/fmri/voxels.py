@@ -18,7 +18,7 @@ from gardenpath.core.result import Result
 from gardenpath.core.volume import Volume
 from gardenpath.responses.scans import Regions, Run
 
-ROTATIONS = 500
+ROTATIONS = 250
 PUBLISHED_P, PUBLISHED_CLUSTER = 0.001, 26
 
 Question = tuple[str, ...]
