@@ -126,6 +126,21 @@ def test_a_study_file_gives_what_the_calls_give(cli, demo):
         assert status == 2 and message in error
 
 
+def test_output_never_replaces_an_input(cli, write):
+    words = write("words.tsv", "word\nA\ncat\n")
+    study = write(
+        "study.toml", '[stimuli]\npath = "words.tsv"\n[annotate]\npredictors = ["length"]'
+    )
+    status, _, error = cli("run", study, "-o", ".")
+    assert status == 2 and "replace the input" in error and words.read_text() == "word\nA\ncat\n"
+    assert cli("run", study)[0] == 0 and Path("study-results/report.html").exists()
+
+
+def test_an_empty_text_gives_no_rows(cli, write):
+    assert cli("annotate", write("a.txt", ""), "-o", "a.csv", "--report", "a.html")[0] == 0
+    assert gp.read_table("a.csv").empty
+
+
 def test_the_demo_report_in_a_browser(demo, open_page):
     page = open_page(demo / "report.html")
     assert "simulated" in page.locator("header .notice").inner_text()

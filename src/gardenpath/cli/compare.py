@@ -74,6 +74,7 @@ def compare(
             seed=seed,
             progress=progress,
         )
-    gp.write_results(result, output)
+    with files.staged(output, [words, responses]) as scratch:
+        gp.write_results(result, scratch)
     console.show_result(result)
     console.tell(f"Wrote {output / 'report.html'}")

@@ -70,7 +70,8 @@ def fmri(
     from gardenpath.core import files
 
     files.check_writable(output, "report.html")
-    with files.staged(output) as scratch, console.progress() as progress:
+    inputs = [words, *bold, *(audio or []), *(confounds or []), atlas, regions, sections, mask]
+    with files.staged(output, inputs) as scratch, console.progress() as progress:
         result = gp.fmri(
             words,
             bold,

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 OptionalFolder = Annotated[
     Path | None, Option("--output", "-o", metavar="DIR", help="Default: NAME-results.")
 ]
+StudySeed = Annotated[int | None, Option(min=0, help="Replaces the study's own seeds.")]
 
 
 def demo(output: Folder = Path("demo"), model: Model = defaults.MODEL, seed: Seed = 0) -> None:
@@ -32,7 +33,9 @@ def demo(output: Folder = Path("demo"), model: Model = defaults.MODEL, seed: See
 
 
 def run(
-    study: Annotated[Path, Argument(help="A study file.")], output: OptionalFolder = None
+    study: Annotated[Path, Argument(help="A study file.")],
+    output: OptionalFolder = None,
+    seed: StudySeed = None,
 ) -> None:
     """Run a study file, from stimuli to report.
 
@@ -40,13 +43,14 @@ def run(
     """
     output = output or study.parent / f"{study.stem}-results"
     with console.progress() as progress:
-        outcome = gp.run_study(study, output, progress=progress)
+        outcome = gp.run_study(study, output, seed=seed, progress=progress)
     _show(outcome, output)
 
 
 def reproduce(
     name: Annotated[str, Argument(help="reading, natural-stories, alice or pieman.")],
     output: OptionalFolder = None,
+    seed: StudySeed = None,
 ) -> None:
     """Repeat a published analysis, and show our figures beside its own.
 
@@ -54,7 +58,7 @@ def reproduce(
     """
     output = output or Path(f"{name}-results")
     with console.progress() as progress:
-        outcome = gp.reproduce(name, output, progress=progress)
+        outcome = gp.reproduce(name, output, seed=seed, progress=progress)
     _show(outcome, output)
 
 

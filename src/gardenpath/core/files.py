@@ -6,8 +6,9 @@ import os
 import shutil
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from gardenpath.core.errors import InputError, log
 PathLike = str | os.PathLike[str]
 
 MAX_BYTES = 2**30
+_PIECE = 2**22
 # A short list: among many rare encodings, a file with one accent is guessed wrongly.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "gb18030", "cp1251"]
 
@@ -38,7 +40,8 @@ def read_bytes(path: PathLike) -> bytes:
     path = Path(path)
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            pieces = iter(lambda: file.read(_PIECE), b"")
+            data = b"".join(islice(pieces, MAX_BYTES // _PIECE + 1))
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"{path} cannot be read: {reason}.") from error
@@ -83,17 +86,24 @@ def check_writable(folder: PathLike, name: str) -> None:
 
 
 @contextmanager
-def staged(folder: PathLike) -> Iterator[Path]:
-    """Yield a scratch folder whose files move into ``folder`` only if nothing fails."""
+def staged(folder: PathLike, inputs: Iterable[PathLike | None] = ()) -> Iterator[Path]:
+    """Yield a scratch folder whose files move into ``folder`` only if nothing fails.
+
+    None of them may replace one of the ``inputs``.
+    """
     folder = Path(folder).absolute()
     try:
         scratch = Path(tempfile.mkdtemp(prefix=".gardenpath-", dir=_nearest_existing(folder)))
         try:
             yield scratch
-            for written in sorted(path for path in scratch.rglob("*") if path.is_file()):
-                target = folder / written.relative_to(scratch)
+            written = sorted(path for path in scratch.rglob("*") if path.is_file())
+            targets = [folder / path.relative_to(scratch) for path in written]
+            protected = {Path(path).resolve() for path in inputs if path}
+            if clash := next((path for path in targets if path.resolve() in protected), None):
+                raise InputError(f"The output would replace the input {clash}. Choose another -o.")
+            for path, target in zip(written, targets, strict=True):
                 target.parent.mkdir(parents=True, exist_ok=True)
-                written.replace(target)
+                path.replace(target)
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
     except OSError as error:

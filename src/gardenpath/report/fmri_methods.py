@@ -22,7 +22,7 @@ def describe_fmri(result: Result) -> Methods:
         "from regressors and signal alike, and the signal was z-scored."
     )
     if result.kind == "fmri_regions":
-        _regions(methods, settings, has_contrasts=not result["contrasts"].empty)
+        _regions(methods, result)
     else:
         _voxels(methods, settings)
     return methods
@@ -45,11 +45,13 @@ _CONTRAST_TEST = (
 )
 
 
-def _regions(methods: Methods, settings: dict[str, Any], *, has_contrasts: bool) -> None:
+def _regions(methods: Methods, result: Result) -> None:
+    settings = result.settings
+    each = " for each hemisphere" * (result["diagnostics"]["model"].nunique() > 1)
     methods.say(
         f"The terms {series(settings['controls'] + settings['targets'])} "
         "entered one Bayesian linear "
-        "model for each hemisphere, with uncorrelated random slopes for participants and regions "
+        f"model{each}, with uncorrelated random slopes for participants and regions "
         f"{methods.cite('stanojevic2023')}. Priors were N(0, 1) for the intercept, N(0, 2.5) for "
         "slopes, Exponential(1) for group SDs and half Student-t(3, 0, 2.5) for the residual SD. "
         f"It was fitted to {settings['train_scans']:,} scans ({settings['chains']} chains of "
@@ -69,7 +71,7 @@ def _regions(methods: Methods, settings: dict[str, Any], *, has_contrasts: bool)
     methods.say(
         "The 99% intervals combine the spread of the rotations with that between participants."
     )
-    if has_contrasts:
+    if not result["contrasts"].empty:
         methods.say(_CONTRAST_TEST)
 
 

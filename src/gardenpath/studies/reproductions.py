@@ -12,11 +12,15 @@ RECIPES = {path.stem: path for path in sorted(Path(__file__).with_name("recipes"
 
 
 def reproduce(
-    name: str, output: PathLike | None = None, *, progress: Progress | None = None
+    name: str,
+    output: PathLike | None = None,
+    *,
+    seed: int | None = None,
+    progress: Progress | None = None,
 ) -> Outcome:
     """Run a published analysis end to end. Its study file is saved too, as a start for yours."""
     check_choice("The reproduction", name, RECIPES)
-    outcome = run_study(RECIPES[name], output, progress=progress)
+    outcome = run_study(RECIPES[name], output, seed=seed, progress=progress)
     if output is not None:
         with files.staged(output) as scratch:
             (scratch / "study.toml").write_bytes(RECIPES[name].read_bytes())

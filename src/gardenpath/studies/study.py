@@ -36,11 +36,16 @@ class Outcome:
 
 
 def run_study(
-    path: PathLike, output: PathLike | None = None, *, progress: Progress | None = None
+    path: PathLike,
+    output: PathLike | None = None,
+    *,
+    seed: int | None = None,
+    progress: Progress | None = None,
 ) -> Outcome:
     """Run a study file. Paths in it are relative to the file.
 
     ``output`` gets ``words.tsv``, a folder for each result, and one ``report.html``.
+    ``seed`` replaces those in the file.
     """
     study = read_study(path)
     folder, options = study.path.parent, dict(study.annotate)
@@ -48,9 +53,10 @@ def run_study(
         options["model"] = _model(options["model"], folder)
     predictors = [_located(registry.parse(text), folder) for text in options.pop("predictors")]
     stimuli = _stimuli(study.stimuli, folder)
+    seeded = {} if seed is None else {"seed": seed}
     # Reading the data first finds their faults before the model's long run.
     calls = {
-        name: _PREPARE[kind](dict(options), folder)
+        name: _PREPARE[kind](options | seeded, folder)
         for name, (kind, options) in study.analyses.items()
     }
     words = annotate(stimuli, predictors, **options, progress=progress)
@@ -63,7 +69,7 @@ def run_study(
         results = {"published": _beside_published(study, results)} | results
     outcome = Outcome(words, results)
     if output is not None:
-        with files.staged(output) as scratch:
+        with files.staged(output, study.inputs) as scratch:
             tables.write_table(words, scratch / "words.tsv")
             for name, result in results.items():
                 result.save(scratch / name)

@@ -42,6 +42,16 @@ class Study:
     analyses: dict[str, tuple[str, Table]]
     published: list[Table]
 
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that the study may name."""
+        sections = [self.stimuli, *(options for _, options in self.analyses.values())]
+        values = [value for section in sections for value in section.values()]
+        names = [
+            name for value in values for name in (value if isinstance(value, list) else [value])
+        ]
+        return [self.path.parent / name for name in names if isinstance(name, str) and "." in name]
+
 
 def read_study(path: PathLike) -> Study:
     path = Path(path)

@@ -30,8 +30,7 @@ class Brain:
     def read(self, run: Run) -> np.ndarray:
         series = np.empty((len(run.times), len(self.voxels)), np.float32)
         for scans, values in images.volumes(run, self.grid):
-            values = values.astype(np.float32, copy=False)
-            values.take(self.voxels, axis=1, out=series[scans], mode="clip")
+            series[scans] = values.take(self.voxels, axis=1)
         return series
 
     def volume(self, values: np.ndarray) -> Volume:
