@@ -121,7 +121,6 @@ def voxels():
             values = rng.integers(900, 1100, (scans, 56, 64, 64), np.int16).T * inside[..., None]
             nibabel.Nifti1Image(values, affine).to_filename(f"sub-1_run-{run}_bold.nii")
         paths = sorted(Path().glob("sub-1*"))
-        times = {}
         for people in (1, 4):
             for path in paths if people > 1 else ():
                 for person in range(2, people + 1):
@@ -133,15 +132,24 @@ def voxels():
             )
             _, status, usage = os.wait4(process.pid, 0)
             assert status == 0
-            times[people] = time.perf_counter() - start
+            seconds = time.perf_counter() - start
             print(
-                f"voxels, whole command, {people} people: {times[people]:.1f} s, "
+                f"voxels, whole command, {people} people: {seconds:.1f} s, "
                 f"{usage.ru_maxrss / 2**20:.1f} GB",
                 flush=True,
             )
+        stamps = []
+        gp.fmri(
+            *("words.tsv", "."),
+            add="x0,x1,x2,x3,x4",
+            voxelwise=True,
+            participant_maps="maps",
+            tr=2,
+            progress=lambda *_: stamps.append(time.perf_counter()),
+        )
         start = time.perf_counter()
         nilearn_gains(paths, nibabel.Nifti1Image(inside, affine), gp.read_table("out/design.tsv"))
-        theirs, ours = time.perf_counter() - start, (times[4] - times[1]) / 3
+        theirs, ours = time.perf_counter() - start, (stamps[4] - stamps[0]) / 4
         print(
             f"a participant's gain maps: {ours:.1f} s; nilearn {theirs:.0f} s; {theirs / ours:.1f}x"
         )

@@ -24,14 +24,8 @@ from gardenpath.analyses.fmri.sections import assign_sections
 from gardenpath.analyses.fmri.story import Story
 from gardenpath.analyses.fmri.timeline import Timeline
 
-CASES = [
-    "shuffled",
-    "autocorrelated",
-    "correlated",
-    "contrast",
-    "contrast, neither helps",
-    "families",
-]
+CASES = ["shuffled", "autocorrelated", "correlated", "contrast", "families"]
+CASES += ["contrast, neither helps", "families, neither helps"]
 PLANTED = 0.2
 BATCH = 25  # predictors for which the scans are cleaned at once; each is tested by itself
 
@@ -49,10 +43,10 @@ def draw(case, real, rng):
         return {"x": rng.permutation(real)}
     if case == "autocorrelated":
         return {"x": signal.lfilter([1], [1, -rng.choice([0.5, 0.9, 0.98])], fresh[0])}
-    if case == "contrast, neither helps":
+    if case.endswith("neither helps"):
         real = rng.permutation(real)
     x, y = 0.8 * real + 0.6 * fresh
-    if case == "families":
+    if case.startswith("families"):
         return {
             "x": x,
             "y": y,
@@ -63,7 +57,10 @@ def draw(case, real, rng):
 
 
 def error_rates(name, case, repeats):
-    """Return the shares at p < .01, outside the 99% interval, and with any family-wise hit."""
+    """Return the shares at p < .01, outside the 99% interval, and with any family-wise hit.
+
+    Last comes the share of contrasts that pass at .05 when pooled over all regions.
+    """
     (words, runs), rng, found = load(name), np.random.default_rng(0), []
     real = ((words["frequency"] - words["frequency"].mean()) / words["frequency"].std()).to_numpy()
     words = words[["onset", "offset"]].assign(real=real)
@@ -82,9 +79,14 @@ def error_rates(name, case, repeats):
         group = Group(line, rotations=ROTATIONS)
         listeners = Listeners(runs, line, group)
         for first, *second in drawn:
+            overall = np.nan
             if second:
                 verdict = group.contrast([first], second, ["wordrate"], [listeners.sums])
                 p, p_fwe, outside = verdict.p, verdict.p_fwe, np.abs(verdict.z) > ROTATION_MARGIN
+                pooled = group.contrast(
+                    [first], second, ["wordrate"], [listeners.sums], pooled=True
+                )
+                overall = pooled.p[0] < 0.05
             else:
                 effects = calibrated_effects(listeners, group, ["wordrate", "real", first], [first])
                 p, p_fwe, outside = (
@@ -92,13 +94,13 @@ def error_rates(name, case, repeats):
                     effects["p_fwe"],
                     effects["low"] * effects["high"] > 0,
                 )
-            found.append([np.mean(p < 0.01), np.mean(outside), np.any(p_fwe < 0.05)])
+            found.append([np.mean(p < 0.01), np.mean(outside), np.any(p_fwe < 0.05), overall])
     return np.mean(found, axis=0)
 
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    print("data, case: p < .01, outside the 99% interval, any family-wise hit")
+    print("data, case: p < .01, outside the 99% interval, any family-wise hit, pooled")
     for name in sys.argv[2:] or ("alice", "pieman"):
         for case in CASES:
             rates = error_rates(name, case, int(sys.argv[1]) if sys.argv[1:] else 2000)

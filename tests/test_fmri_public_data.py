@@ -46,5 +46,5 @@ def test_word_rate_and_a_planted_effect_in_pie_man(tmp_path, open_page):
 @pytest.mark.parametrize("case", fmri_calibration.CASES[:4])
 def test_meaningless_predictors_pass_at_the_stated_rates(case):
     """A short run of the benchmark, with room for its Monte Carlo error."""
-    small_p, outside, any_hit = fmri_calibration.error_rates("pieman", case, 100)
+    small_p, outside, any_hit, _ = fmri_calibration.error_rates("pieman", case, 100)
     assert small_p <= 0.02 and outside <= 0.03 and any_hit <= 0.11

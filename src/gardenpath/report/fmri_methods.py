@@ -50,8 +50,8 @@ def _regions(methods: Methods, result: Result) -> None:
     each = " for each hemisphere" * (result["diagnostics"]["model"].nunique() > 1)
     methods.say(
         f"The terms {series(settings['controls'] + settings['targets'])} "
-        "entered one Bayesian linear "
-        f"model{each}, with uncorrelated random slopes for participants and regions "
+        f"entered one Bayesian linear model{each}, "
+        "with uncorrelated random slopes for participants and regions "
         f"{methods.cite('stanojevic2023')}. Priors were N(0, 1) for the intercept, N(0, 2.5) for "
         "slopes, Exponential(1) for group SDs and half Student-t(3, 0, 2.5) for the residual SD. "
         f"It was fitted to {settings['train_scans']:,} scans ({settings['chains']} chains of "

@@ -26,9 +26,12 @@ class Brain:
         self.voxels = np.flatnonzero(inside.ravel(order="F"))
         if not len(self.voxels):
             raise InputError(f"No voxel of {runs[0]} is inside the mask and above zero.")
+        longest = max(len(run.times) for run in runs)
+        self._buffer = np.empty((longest, len(self.voxels)), np.float32)
 
     def read(self, run: Run) -> np.ndarray:
-        series = np.empty((len(run.times), len(self.voxels)), np.float32)
+        """Return (n_scans, n_voxels), in a buffer that the next run overwrites."""
+        series = self._buffer[: len(run.times)]
         for scans, values in images.volumes(run, self.grid):
             series[scans] = values.take(self.voxels, axis=1)
         return series
