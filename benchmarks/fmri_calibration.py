@@ -77,7 +77,7 @@ def error_rates(name, case, repeats):
         story = Story(words.join(pd.DataFrame(values)), [])
         line = Timeline(story, runs, ["wordrate", "real", *values], shape="spm", high_pass=128)
         group = Group(line, rotations=ROTATIONS)
-        listeners = Listeners(runs, line, group)
+        listeners = Listeners({run: run.series for run in runs}, line, group)
         for first, *second in drawn:
             overall = np.nan
             if second:

@@ -13,7 +13,7 @@ from gardenpath.analyses.word_table import WordTable
 from gardenpath.core import columns, defaults, tables
 from gardenpath.core.errors import InputError, check_choice, listing, log
 from gardenpath.core.files import PathLike
-from gardenpath.core.keys import ColumnNames, split_pair
+from gardenpath.core.keys import ColumnNames, split_pairs
 from gardenpath.core.result import Result
 from gardenpath.core.signal import Signal
 from gardenpath.core.version import __version__
@@ -88,10 +88,7 @@ def compare(
         raise InputError(f"{both[0]!r} is also a response, so it cannot be a predictor here.")
     cluster_name, cluster_of_word = table.clusters(cluster)
     names = list(responses.channels)
-    pairs = [
-        split_pair(one, candidates)
-        for one in ([contrast] if isinstance(contrast, str) else contrast)
-    ]
+    pairs = split_pairs(contrast, candidates)
     flips = max(10_000, _FLIPS_PER_TEST * len(names) * len(candidates)) - 1
     plan = fitting.Plan(published, cluster_name, cluster_of_word, table.texts, pairs, flips, seed)
 

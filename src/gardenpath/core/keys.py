@@ -51,7 +51,15 @@ def split_names(names: ColumnNames) -> list[str]:
     return [name.strip() for part in parts for name in part.split(",") if name.strip()]
 
 
-def split_pair(contrast: str | tuple[str, str], choices: Sequence[str]) -> tuple[str, str]:
+def split_pairs(
+    contrasts: Sequence[str | tuple[str, str]], choices: Sequence[str]
+) -> list[tuple[str, str]]:
+    """Read one contrast or several."""
+    given = [contrasts] if isinstance(contrasts, str) else contrasts
+    return [_split_pair(contrast, choices) for contrast in given]
+
+
+def _split_pair(contrast: str | tuple[str, str], choices: Sequence[str]) -> tuple[str, str]:
     """Read ``A,B``, where A and B may hold commas of their own."""
     text = contrast if isinstance(contrast, str) else ",".join(contrast)
     for comma in (place for place, letter in enumerate(text) if letter == ","):

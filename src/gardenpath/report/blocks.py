@@ -1,6 +1,7 @@
 """The pieces that a page is made of. The template draws each by its ``kind``."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -76,7 +77,7 @@ class ShadedText:
     def hidden(self) -> int:
         return max(0, len(self.words) - MOST_SHADED_WORDS)
 
-    @property
+    @cached_property
     def columns(self) -> list[dict[str, Any]]:
         """Each column's name, unit, range of shades and values, for the page's script."""
         found = []

@@ -7,7 +7,6 @@ from gardenpath.report import comparison_figures as figures
 from gardenpath.report.blocks import (
     Block,
     Chart,
-    MethodsText,
     Paragraph,
     Section,
     ShadedText,
@@ -31,7 +30,7 @@ def section(result: Result) -> Section:
         "Predictor correlations": _correlations(result),
         "The text": [_shaded(result)],
         "Rows left out": _exclusions(result["exclusions"]),
-        "Methods": [MethodsText(methods.paragraph, methods.references)],
+        "Methods": [methods.block()],
     }
     return Section(result.settings.get("title", "Model comparison"), parts)
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from gardenpath.core.result import Result
 from gardenpath.report import fmri_figures as figures
-from gardenpath.report.blocks import Block, Chart, MethodsText, Paragraph, Section, Table
+from gardenpath.report.blocks import Block, Chart, Paragraph, Section, Table
 from gardenpath.report.brain import brain_map
 from gardenpath.report.comparison_figures import correlation_chart
 from gardenpath.report.fmri_methods import describe_fmri
@@ -42,11 +42,9 @@ def regions(result: Result) -> Section:
         "Held-out gain": [Chart("delta-rmse", figures.delta_rmse(effects), rmse)],
         "Contrasts": _contrasts(result, contrasts, which),
         "How much is explained": _fit(result),
-        "Regressors": correlation_chart(
-            result["design"].iloc[:, 2:], "Correlations of the convolved regressors."
-        ),
+        "Regressors": _regressors(result),
         "Diagnostics": [*_convergence(result), *_inputs(result)],
-        "Methods": [_methods(result)],
+        "Methods": [describe_fmri(result).block()],
     }
     return Section(result.settings.get("title", "fMRI: regions"), parts)
 
@@ -66,11 +64,9 @@ def voxels(result: Result) -> Section:
         "": _opening(result, [summary]),
         "On the brain": maps,
         "Clusters": [Table(clusters) if len(clusters) else Paragraph("None.")],
-        "Regressors": correlation_chart(
-            result["design"].iloc[:, 2:], "Correlations of the convolved regressors."
-        ),
+        "Regressors": _regressors(result),
         "Diagnostics": [Table(result["diagnostics"], "Participants"), *_inputs(result)],
-        "Methods": [_methods(result)],
+        "Methods": [describe_fmri(result).block()],
     }
     return Section(result.settings.get("title", "fMRI: voxels"), parts)
 
@@ -183,6 +179,6 @@ def _inputs(result: Result) -> list[Block]:
     ]
 
 
-def _methods(result: Result) -> MethodsText:
-    methods = describe_fmri(result)
-    return MethodsText(methods.paragraph, methods.references)
+def _regressors(result: Result) -> list[Block]:
+    caption = "Correlations of the convolved regressors."
+    return correlation_chart(result["design"].iloc[:, 2:], caption)

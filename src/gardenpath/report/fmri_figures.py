@@ -100,20 +100,10 @@ def courses(table: pd.DataFrame, design: pd.DataFrame) -> "Figure":
     figure, axes = panels(min(4, table["region"].nunique()), 1.5, across=1, sharex=True)
     figure.set_figwidth(PAGE_WIDTH)
     for panel, (region, rows) in zip(axes, table.groupby("region", sort=False), strict=False):
-        panel.plot(
-            design["time"][first],
-            rows["observed"][first],
-            color=GREY,
-            linewidth=1,
-            label="observed",
-        )
-        panel.plot(
-            design["time"][first],
-            rows["fitted"][first],
-            color=ORANGE,
-            linewidth=1.3,
-            label="fitted",
-        )
+        for kind, colour, width in (("observed", GREY, 1), ("fitted", ORANGE, 1.3)):
+            panel.plot(
+                design["time"][first], rows[kind][first], color=colour, linewidth=width, label=kind
+            )
         panel.set_title(region, loc="left")
         panel.set_ylabel("BOLD (z)")
     axes[-1].set_xlabel("seconds")

@@ -5,6 +5,7 @@ from pathlib import PurePath
 from typing import Any
 
 from gardenpath.core.result import Result
+from gardenpath.report.blocks import MethodsText
 from gardenpath.report.references import REFERENCES
 
 _CONTEXTS = {
@@ -26,13 +27,9 @@ class Methods:
         self._sentences: list[str] = []
         self._cited: set[str] = set()
 
-    @property
-    def paragraph(self) -> str:
-        return " ".join(self._sentences)
-
-    @property
-    def references(self) -> list[str]:
-        return sorted((REFERENCES[key].entry for key in self._cited), key=str.lower)
+    def block(self) -> MethodsText:
+        references = sorted((REFERENCES[key].entry for key in self._cited), key=str.lower)
+        return MethodsText(" ".join(self._sentences), references)
 
     def say(self, sentence: str) -> None:
         self._sentences.append(sentence)
@@ -41,13 +38,13 @@ class Methods:
         by_model: dict[str, list[str]] = {}
         for column, record in provenance.items():
             if record["predictor"] != "context_tokens":
-                self._sentences.append(self._definition(column, record))
+                self.say(self._definition(column, record))
                 if "model" in record:
                     by_model.setdefault(self._model(record), []).append(column)
         for model, columns in by_model.items():
-            self._sentences.append(f"Values of {series(columns)} came from {model}.")
+            self.say(f"Values of {series(columns)} came from {model}.")
         if versions := {record["gardenpath"] for record in provenance.values()}:
-            self._sentences.append(f"Predictors were computed with gardenpath {series(versions)}.")
+            self.say(f"Predictors were computed with gardenpath {series(versions)}.")
 
     def describe_comparison(self, result: Result) -> None:
         settings, table = result.settings, result["comparisons"]

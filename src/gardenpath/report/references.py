@@ -59,10 +59,4 @@ REFERENCES = {
         "Speer, R. (2022). rspeer/wordfreq: v3.0. Zenodo. doi:10.5281/zenodo.7199437. "
         "Data under CC BY-SA 4.0.",
     ),
-    "vanheuven2014": Reference(
-        "van Heuven et al., 2014",
-        "van Heuven, W. J. B., Mandera, P., Keuleers, E., & Brysbaert, M. (2014). SUBTLEX-UK: A "
-        "new and improved word frequency database for British English. Quarterly Journal of "
-        "Experimental Psychology, 67(6), 1176–1190.",
-    ),
 }

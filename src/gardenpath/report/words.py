@@ -6,7 +6,7 @@ from gardenpath.core import columns
 from gardenpath.core.keys import find_keys
 from gardenpath.core.order import ReadingOrder
 from gardenpath.report import comparison_figures
-from gardenpath.report.blocks import Block, MethodsText, Section, ShadedText, Table
+from gardenpath.report.blocks import Block, Section, ShadedText, Table
 from gardenpath.report.methods import Methods
 
 
@@ -35,5 +35,5 @@ def section(table: pd.DataFrame) -> Section:
     if provenance:
         methods = Methods()
         methods.describe_predictors(provenance)
-        parts["Methods"] = [MethodsText(methods.paragraph, methods.references)]
+        parts["Methods"] = [methods.block()]
     return Section("Word by word", parts)

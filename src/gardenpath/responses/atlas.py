@@ -1,13 +1,13 @@
 """Label images, and averaging voxels into their regions."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from gardenpath.core import columns
+from gardenpath.core.defaults import Progress
 from gardenpath.core.errors import InputError, listing
 from gardenpath.core.volume import Volume
 from gardenpath.responses import images
@@ -105,20 +105,39 @@ def _in_order(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     return table.set_index("region").loc[names].reset_index()
 
 
-def average_regions(run: Run, regions: Regions) -> Run:
-    """Read a run's image as the mean series of each region; one without voxels is constant."""
+def region_series(
+    runs: list[Run], regions: Regions, progress: Progress | None
+) -> dict[Run, np.ndarray]:
+    """Return each run's (n_scans, n_regions) series, averaging its image if it has none.
+
+    A region without voxels is constant.
+    """
+    found, last_grid = {}, None
+    for done, run in enumerate(runs):
+        if run.series is not None:
+            found[run] = run.series
+            continue
+        if progress:
+            progress("Averaging regions", done, len(runs))
+        grid = images.first_volume(run)
+        if (key := (grid.data.shape, grid.affine.tobytes())) != last_grid:
+            voxels, means = _averaging(regions, grid, run)
+            last_grid = key
+        found[run] = np.empty((len(run.times), len(regions.table)))
+        for scans, values in images.volumes(run, grid):
+            found[run][scans] = (means @ np.nan_to_num(values.take(voxels, axis=1)).T).T
+    return found
+
+
+def _averaging(regions: Regions, grid: Volume, run: Run) -> tuple[np.ndarray, sparse.csr_array]:
+    """Return the grid's labelled voxels, and the matrix that averages them by region."""
     assert regions.image is not None
-    grid = images.first_volume(run)
     rows = regions.image.on_grid(grid.data.shape, grid.affine).data.ravel(order="F")
     voxels = np.flatnonzero(rows)
     if not len(voxels):
         raise InputError(f"{run} does not overlap the atlas. Are both in the same (MNI) space?")
     rows = rows[voxels].astype(np.int64) - 1
     weights = 1 / np.bincount(rows)[rows]
-    means = sparse.csr_array(
+    return voxels, sparse.csr_array(
         (weights, (rows, np.arange(len(rows)))), (len(regions.table), len(rows))
     )
-    series = np.empty((len(run.times), len(regions.table)))
-    for scans, values in images.volumes(run, grid):
-        series[scans] = (means @ np.nan_to_num(values.take(voxels, axis=1)).T).T
-    return replace(run, series=series)

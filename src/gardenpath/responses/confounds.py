@@ -51,6 +51,11 @@ def attach_confounds(
     return attached, {"confounds": used, "confounds_filled": filled}
 
 
+def _default_columns(table: pd.DataFrame) -> list[str]:
+    every = value_columns(table)
+    return [name for name in every if name.lower().startswith(("trans_", "rot_"))] or every
+
+
 def _values(table: pd.DataFrame, run: Run, names: Sequence[str], start: float) -> pd.DataFrame:
     source = columns.source_of(table)
     if len(table) != len(run.times):
@@ -62,11 +67,9 @@ def _values(table: pd.DataFrame, run: Run, names: Sequence[str], start: float) -
                 f"{source}, row {table.index[wrong[0]]}: its time is {own[wrong[0]]:g} s, but that "
                 f"scan of {run} is at {run.times[wrong[0]]:g} s."
             )
-    every = value_columns(table)
-    motion = [name for name in every if name.lower().startswith(("trans_", "rot_"))]
     chosen = [columns.require_column(table, name, "--confound-columns") for name in names]
     values = pd.DataFrame(
-        {name: columns.numbers(table, name) for name in chosen or motion or every}
+        {name: columns.numbers(table, name) for name in chosen or _default_columns(table)}
     )
     unknown = ~np.isfinite(values.to_numpy())
     unknown[:1] = np.isinf(values.to_numpy()[:1])

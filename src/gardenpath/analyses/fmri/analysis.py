@@ -21,7 +21,6 @@ from gardenpath.core.keys import ColumnNames, split_names
 from gardenpath.core.result import Result
 from gardenpath.core.version import __version__
 from gardenpath.core.volume import Volume
-from gardenpath.responses.atlas import average_regions
 from gardenpath.responses.confounds import attach_confounds
 from gardenpath.stats.hrf import SHAPES
 
@@ -116,11 +115,6 @@ def fmri(
             progress=progress,
         )
     else:
-        for done, run in enumerate(runs if names is None else ()):
-            if progress:
-                progress("Averaging regions", done, len(runs))
-            runs[done] = average_regions(run, known)
-            timeline.rows[runs[done]] = timeline.rows.pop(run)
         result = analyse_regions(runs, known, timeline, plan, progress)
 
     heard = [(run.subject, run.name, run.section, len(run.times)) for run in runs]

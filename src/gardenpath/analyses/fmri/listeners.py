@@ -28,14 +28,13 @@ class Listeners:
     missing : how many runs' series were constant or empty
     """
 
-    def __init__(self, runs: list[Run], timeline: Timeline, group: Group) -> None:
+    def __init__(self, series: dict[Run, np.ndarray], timeline: Timeline, group: Group) -> None:
         self._terms = timeline.terms
         self._people: dict[str, list[_Cleaned]] = {}
-        for run in sorted(runs, key=lambda run: timeline.rows[run][0]):
-            assert run.series is not None
+        for run in sorted(series, key=lambda run: timeline.rows[run][0]):
             rows, nuisance = timeline.rows[run], timeline.nuisance(run)
             own = _Cleaned(
-                rows, group.add(rows, nuisance), *cleaned(run.series.astype(float), nuisance)
+                rows, group.add(rows, nuisance), *cleaned(series[run].astype(float), nuisance)
             )
             self._people.setdefault(run.subject, []).append(own)
         self.sums, self.counts = np.zeros((2, len(timeline), len(own.present)))
@@ -44,9 +43,6 @@ class Listeners:
             self.sums[own.rows] += own.series
             self.counts[own.rows] += own.present
             self.missing += int((~own.present).sum())
-
-    def __len__(self) -> int:
-        return len(self._people)
 
     def cross_products(
         self, moments: np.ndarray, terms: list[str], *, with_rotated: bool = False

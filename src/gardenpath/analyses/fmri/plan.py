@@ -6,7 +6,7 @@ from itertools import combinations
 
 from gardenpath.analyses.fmri.story import WORD_RATE, Story
 from gardenpath.core.errors import InputError, listing
-from gardenpath.core.keys import ColumnNames, split_names, split_pair
+from gardenpath.core.keys import ColumnNames, split_names, split_pairs
 
 MOST_TERMS = 40
 ALPHA = 0.05
@@ -63,10 +63,7 @@ def make_plan(
     if bad := [name for name, own in families.items() if name in terms or not own]:
         raise InputError(f"--family {listing(bad)}: write a new name and its terms, as ccg=A,B.")
     members = {term: [term] for term in terms} | families
-    pairs = [
-        split_pair(one, list(members))
-        for one in ([contrast] if isinstance(contrast, str) else contrast)
-    ]
+    pairs = split_pairs(contrast, list(members))
     pairs += [
         pair for pair in combinations(families, 2) if pair not in pairs and pair[::-1] not in pairs
     ]

@@ -14,6 +14,7 @@ from gardenpath.analyses.fmri.timeline import Timeline
 from gardenpath.core.defaults import Progress
 from gardenpath.core.errors import log
 from gardenpath.core.result import Result
+from gardenpath.responses.atlas import region_series
 from gardenpath.responses.scans import Regions, Run
 
 ROTATIONS = 2000
@@ -27,9 +28,10 @@ _MOST_COURSES = 6
 def analyse_regions(
     runs: list[Run], regions: Regions, timeline: Timeline, plan: Plan, progress: Progress | None
 ) -> Result:
+    series = region_series(runs, regions, progress)
     timeline.check_separable(plan.terms)
     group = Group(timeline, rotations=ROTATIONS)
-    listeners = Listeners(runs, timeline, group)
+    listeners = Listeners(series, timeline, group)
     if listeners.missing:
         log.warning("%d series are constant or empty, and count as missing.", listeners.missing)
     fit = bayesian.fit_hemispheres(listeners, timeline, regions.table, plan, progress)
