@@ -58,6 +58,13 @@ def tiny(save_tiny):
     return save_tiny("gpt2")
 
 
+@pytest.fixture(scope="session")
+def toy(save_tiny):
+    from toys import toy_tokenizer
+
+    return save_tiny("gpt2", toy_tokenizer(), n_positions=256, bos_token_id=0, eos_token_id=0)
+
+
 @pytest.fixture
 def write(tmp_path):
     def write(name, content):

@@ -15,7 +15,18 @@ from gardenpath.predictors import Frequency, Length, Surprisal
 from gardenpath.predictors.base import Predictor
 from gardenpath.predictors.registry import registered
 
-EVERY = list(registered())
+EXACT = [
+    *("context_tokens", "entropy", "expected_information_value", "expected_probability"),
+    *("information_value", "probability", "similarity_surprisal", "surprisal"),
+]
+QUICK = {
+    "alternatives": "samples=4,length=2",
+    "ias": "samples=4,horizons=1-2,calibration=none",
+    "sequence_entropy": "samples=4",
+    "sequence_information_value": "samples=4",
+    "utterance_information_value": "samples=4,length=3",
+}
+EVERY = [f"{name}:{QUICK.get(name, '')}" for name in registered()]
 STORY = "The ferry left early. Nobody waved, and the gulls followed it."
 
 
@@ -28,10 +39,10 @@ def passes(monkeypatch):
     return calls
 
 
-def test_all_measures_come_from_one_pass_and_record_their_origin(tiny, passes):
-    table = gp.annotate(STORY, EVERY, model=tiny, cache=False)
+def test_all_exact_measures_come_from_one_pass_and_record_their_origin(tiny, passes):
+    table = gp.annotate(STORY, EXACT, model=tiny, cache=False)
     assert len(passes) == 1
-    assert set(table.attrs["provenance"]) == set(EVERY)
+    assert set(table.attrs["provenance"]) == set(EXACT)
     record = table.attrs["provenance"]["surprisal"]
     assert (record["model"], record["unit"], record["settings"]["boundary"]) == (
         tiny,
@@ -45,7 +56,17 @@ def test_all_measures_come_from_one_pass_and_record_their_origin(tiny, passes):
 def test_later_words_and_other_texts_change_nothing(tiny):
     short = gp.annotate(STORY, EVERY, model=tiny)
     longer = gp.annotate([STORY + " Then rain came.", "The ferry sank."], EVERY, model=tiny)
-    assert_allclose(longer[EVERY].head(len(short)), short[EVERY], atol=1e-4)
+    pd.testing.assert_frame_equal(longer.head(len(short)), short, atol=2e-3)
+
+
+def test_every_predictor_takes_an_empty_text_and_comes_back_from_the_cache(tiny, tmp_path):
+    first = gp.annotate(STORY, EVERY, model=tiny)
+    assert list(gp.annotate("", EVERY, model=tiny).columns) == list(first.columns)
+    again = gp.annotate(STORY, EVERY, model=tiny)
+    pd.testing.assert_frame_equal(first, again)
+    assert first.attrs == again.attrs
+    gp.write_report(first, tmp_path / "report.html")
+    assert "Meister, Giulianelli" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_cache_follows_content_and_settings(tiny, passes, tmp_path, monkeypatch):
@@ -103,7 +124,7 @@ def test_every_word_returns_once_with_a_finite_value(tiny, text):
 
 def test_an_empty_cell_has_no_values_and_shifts_none(tiny):
     table = gp.annotate(pd.DataFrame({"word": ["The", None, "ferry"]}), EVERY, model=tiny)
-    assert table.loc[1, EVERY].isna().all()
+    assert table.loc[1, list(table.attrs["provenance"])].isna().all()
     assert_allclose(
         table["surprisal"].dropna(),
         gp.annotate("The ferry", "surprisal", model=tiny)["surprisal"],

@@ -18,6 +18,7 @@ from gardenpath.core.result import Result
 from gardenpath.core.signal import Signal
 from gardenpath.core.version import __version__
 from gardenpath.responses.reader import read_responses
+from gardenpath.stats import patterns
 from gardenpath.stats.resampling import holm
 
 _COLUMNS = [
@@ -53,7 +54,8 @@ def compare(
     ----------
     words : a word table, or its file
     responses : columns of ``words``, or measurements from `read_responses`
-    add : a formula for each candidate, such as ``"surprisal + entropy"``
+    add : a formula for each candidate, such as ``"surprisal + entropy"``, ``"all = ias_*"``
+        or ``"each(ias_*)"``
     spillover : also enter each variable for this many preceding words
     cluster : ``"stimulus"``, ``"sentence"`` or a column; what folds and tests keep whole
     where : a condition that rows must meet
@@ -68,20 +70,22 @@ def compare(
     Tables ``comparisons``, ``coefficients``, ``exclusions``, and ``contrasts`` if asked for.
     """
     check_choice("--protocol", protocol, ("default", "published"))
-    candidates = list(
-        dict.fromkeys(one.strip() for one in ([add] if isinstance(add, str) else add))
-    )
-    if not candidates or seed < 0:
+    if not add or seed < 0:
         raise InputError("Name at least one candidate with --add, and use a --seed of 0 or more.")
     given = tables.read_numbered(words) if isinstance(words, str | os.PathLike) else words
     if given.empty:
         raise InputError(f"{columns.source_of(given)} has no rows.")
+    known = list(map(str, given.columns))
+    formulas = patterns.candidates([add] if isinstance(add, str) else add, known)
+    candidates = list(formulas)
     table = WordTable(given, stimulus_column=stimulus_column, position_column=position_column)
     if not isinstance(responses, Signal):
         responses = read_responses(given, responses, kind=response_kind)
     observed = observe(table, responses, where=where, on=on, offset=offset)
     published = protocol == "published"
-    design = build_design(table, baseline, candidates, spillover=spillover, fill_lags=published)
+    design = build_design(
+        table, patterns.expand(baseline, known), formulas, spillover=spillover, fill_lags=published
+    )
     if responses.rows is given and (
         both := [name for name in design.variables if name in responses.channels]
     ):
@@ -97,6 +101,8 @@ def compare(
     groups = _fit_all(design, observed.means, usable, names, plan, progress)
     sizes = dict(zip(names, usable.sum(0).tolist(), strict=True))
     found = {"comparisons": _comparisons(groups, sizes, candidates)}
+    added = {name: len(own) for name, own in design.candidates.items()}
+    found["comparisons"]["added"] = found["comparisons"]["candidate"].map(added)
     found["coefficients"] = _stacked([fits.coefficients() for fits in groups], names)
     if pairs:
         found["contrasts"] = _stacked([fits.contrasts() for fits in groups], names)
@@ -124,6 +130,8 @@ def compare(
     recorded = given.attrs.get("provenance", {})
     provenance = {name: recorded[name] for name in design.used if name in recorded}
     details = _details(table, design, observed, usable, names)
+    notes = [name for name in recorded if recorded[name]["unit"] == "text" and name in table.rows]
+    details["words"][notes] = table.rows[notes].to_numpy()
     return Result("compare", found, details, settings, provenance)
 
 

@@ -1,6 +1,6 @@
 """The columns of the baseline and of each candidate, before any row is dropped."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,7 +35,7 @@ class Design:
 
 
 def build_design(
-    words: WordTable, baseline: str, add: Sequence[str], *, spillover: int, fill_lags: bool
+    words: WordTable, baseline: str, add: Mapping[str, str], *, spillover: int, fill_lags: bool
 ) -> Design:
     """Evaluate the formulas. ``fill_lags`` makes a lag 0 where there is no earlier word."""
     if not 0 <= spillover <= MOST_SPILLOVER:
@@ -63,10 +63,10 @@ def build_design(
     base_terms = formulas.parse(baseline, "--baseline")
     base, known = columns_of(base_terms, []), {frozenset(term) for term in base_terms}
     candidates = {}
-    for formula in add:
+    for label, formula in add.items():
         terms = [term for term in formulas.parse(formula, "--add") if frozenset(term) not in known]
         added = columns_of(terms, base_terms)
-        candidates[formula] = {name: added[name] for name in added if name not in base}
+        candidates[label] = {name: added[name] for name in added if name not in base}
     words.order.check_constant(evaluate.used)
 
     gaps = np.full(len(words), "", object)

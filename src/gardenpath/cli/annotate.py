@@ -7,9 +7,16 @@ from typer import Argument, Option
 
 import gardenpath as gp
 from gardenpath.cli import console
-from gardenpath.cli.options import Model, PositionColumn, StimulusColumn
+from gardenpath.cli.options import (
+    Device,
+    Language,
+    Lines,
+    Model,
+    PositionColumn,
+    Seed,
+    StimulusColumn,
+)
 from gardenpath.core import defaults
-from gardenpath.core.errors import InputError
 
 
 def _column(meaning: str) -> object:
@@ -17,7 +24,7 @@ def _column(meaning: str) -> object:
 
 
 def annotate(
-    inputs: Annotated[list[Path], Argument(help="Text files, TextGrids, or one table.")],
+    inputs: Annotated[list[Path], Argument(help="Text files, TextGrids, CoNLL-U, or one table.")],
     predictor: Annotated[
         list[str] | None,
         Option(
@@ -34,9 +41,9 @@ def annotate(
     ] = None,
     report: Annotated[Path | None, Option(help="Also draw the text in this HTML file.")] = None,
     model: Model = defaults.MODEL,
-    language: Annotated[str, Option(help="The text's language, such as en, de or zh.")] = "en",
+    language: Language = "en",
     unit: Annotated[str, Option(metavar="bits|nats", help="For surprisal and entropy.")] = "bits",
-    lines: Annotated[bool, Option("--lines", help="Each line is a stimulus of its own.")] = False,
+    lines: Lines = False,
     word_column: Annotated[str | None, _column("One word a row. Default: word.")] = None,
     stimulus_column: StimulusColumn = None,
     position_column: PositionColumn = None,
@@ -45,7 +52,9 @@ def annotate(
     text_column: Annotated[str | None, _column("One text a row.")] = None,
     transcript: Annotated[Path | None, Option(help="The spelling for a TextGrid's words.")] = None,
     tier: Annotated[str | None, Option(help="A TextGrid's tier of words.")] = None,
-    device: Annotated[str | None, Option(help="cpu, cuda, … Default: a GPU if present.")] = None,
+    trees: Annotated[Path | None, Option(help="The texts' trees, in CoNLL-U.")] = None,
+    device: Device = None,
+    seed: Seed = 0,
     cache: Annotated[bool, Option(help="Reuse and keep a model's values on disk.")] = True,
 ) -> None:
     """Compute predictors for every word.
@@ -56,12 +65,7 @@ def annotate(
 
     if output is not None:
         tables.check_output(output)
-    given = {path.resolve() for path in (*inputs, transcript) if path}
-    for target in filter(None, (output, report)):
-        if target.resolve() in given:
-            raise InputError(f"{target} is also an input or another output. Choose another name.")
-        files.check_writable(target.parent, target.name)
-        given.add(target.resolve())
+    files.check_outputs([output, report], [*inputs, transcript, trees])
     stimuli = gp.read_stimuli(
         inputs,
         lines=lines,
@@ -73,6 +77,8 @@ def annotate(
         text_column=text_column,
         tier=tier,
         transcript=transcript,
+        trees=trees,
+        segment=gp.segmenter(language),
     )
     with console.progress() as progress:
         words = gp.annotate(
@@ -82,6 +88,7 @@ def annotate(
             language=language,
             unit=unit,
             device=device,
+            seed=seed,
             cache=cache,
             progress=progress,
         )

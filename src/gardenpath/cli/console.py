@@ -2,8 +2,9 @@
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from gardenpath.core.defaults import Progress
@@ -27,14 +28,19 @@ def progress() -> Iterator[Progress]:
     """Yield a callback that draws a bar on a terminal, and writes a line now and then in a log."""
     if not sys.stderr.isatty():
         shown: dict[str, float] = {}
+        began: dict[str, tuple[float, int]] = {}
 
         def write(task: str, done: int, total: int) -> None:
-            if (
-                time.monotonic() - shown.get(task, -_SECONDS_BETWEEN_LINES)
-                >= _SECONDS_BETWEEN_LINES
-            ):
-                shown[task] = time.monotonic()
-                tell(f"{task}: {done / max(total, 1):.0%}")
+            now = time.monotonic()
+            if not done or task not in began:
+                began[task] = now, done
+            if task not in shown or now - shown[task] >= _SECONDS_BETWEEN_LINES:
+                shown[task], (start, done_before) = now, began[task]
+                left = ""
+                if total > done > done_before:
+                    seconds = (now - start) * (total - done) / (done - done_before)
+                    left = f", {timedelta(seconds=round(seconds))} left"
+                tell(f"{task}: {done / max(total, 1):.0%}{left}")
 
         yield write
         return
@@ -43,7 +49,9 @@ def progress() -> Iterator[Progress]:
     import rich.markup
     import rich.progress
 
-    with rich.progress.Progress(console=rich.console.Console(stderr=True), transient=True) as bars:
+    with rich.progress.Progress(
+        console=rich.console.Console(stderr=True), transient=True, speed_estimate_period=600
+    ) as bars:
         tasks: dict[str, rich.progress.TaskID] = {}
 
         def draw(task: str, done: int, total: int) -> None:
@@ -54,8 +62,12 @@ def progress() -> Iterator[Progress]:
         yield draw
 
 
-def show(table: "pd.DataFrame") -> None:
-    print(table.head(_MOST_ROWS).to_string(index=False, float_format="{:.4f}".format))
+def show(table: "pd.DataFrame", decimals: int = 4) -> None:
+    print(
+        table.head(_MOST_ROWS).to_string(
+            index=False, na_rep="", float_format=f"{{:.{decimals}f}}".format
+        )
+    )
     if len(table) > _MOST_ROWS:
         print(f"… and {len(table) - _MOST_ROWS} more rows")
 
@@ -115,9 +127,11 @@ def _voxels(result: "Result") -> None:
         show(result["clusters"])
 
 
-_SUMMARIES = {
+_SUMMARIES: dict[str, Callable[["Result"], None]] = {
     "compare": _comparison,
     "fmri_regions": _regions,
+    "fmri_separate": _regions,
+    "conditions": lambda result: show(result["effects"]),
     "fmri_voxels": _voxels,
     "garden_paths": _garden_paths,
     "reproduction": _reproduction,

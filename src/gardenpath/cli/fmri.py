@@ -50,6 +50,9 @@ def fmri(
     select: Annotated[
         str | None, Option(metavar="KEY=VALUE,…", help="BIDS entities, such as task=lppEN.")
     ] = None,
+    separately: Annotated[
+        bool, Option("--separately", help="Add each target to the controls by itself.")
+    ] = False,
     voxelwise: Annotated[bool, Option("--voxelwise", help="Map voxels, not regions.")] = False,
     mask: Annotated[Path | None, Option(help="The voxels to map.")] = None,
     tr: Annotated[float | None, Option(help="Seconds between scans.")] = None,
@@ -86,6 +89,7 @@ def fmri(
             regions=regions,
             sections=sections,
             select=select,
+            separately=separately,
             voxelwise=voxelwise,
             mask=mask,
             participant_maps=scratch / "participants",

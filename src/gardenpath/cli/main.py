@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from gardenpath.cli import annotate, compare, console, fmri, studies
+from gardenpath.cli import annotate, compare, console, fmri, parsers, studies
 from gardenpath.core.errors import InputError, log
 from gardenpath.core.version import __version__
 
@@ -29,6 +29,9 @@ app.command()(annotate.annotate)
 app.command()(compare.compare)
 app.command()(fmri.fmri)
 app.command()(annotate.predictors)
+app.command()(parsers.parse)
+app.command()(parsers.train)
+app.command()(parsers.evaluate)
 app.command()(studies.demo)
 app.command()(studies.run)
 app.command()(studies.reproduce)

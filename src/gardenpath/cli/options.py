@@ -15,3 +15,6 @@ StimulusColumn = Annotated[
     list[str] | None, Option(metavar="COLUMN", help="Tells texts apart; several as A,B.")
 ]
 PositionColumn = Annotated[str | None, Option(metavar="COLUMN", help="Orders a text's words.")]
+Language = Annotated[str, Option(help="The text's language, such as en, de or zh.")]
+Lines = Annotated[bool, Option("--lines", help="Each line is a stimulus of its own.")]
+Device = Annotated[str | None, Option(help="cpu, cuda, … Default: a GPU if present.")]

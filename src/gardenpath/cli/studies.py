@@ -48,7 +48,13 @@ def run(
 
 
 def reproduce(
-    name: Annotated[str, Argument(help="reading, natural-stories, alice or pieman.")],
+    name: Annotated[
+        str,
+        Argument(
+            help="reading, natural-stories, generalised-surprisal, similarity, ias, focal-areas, "
+            "alice, pieman or parallel-parsing."
+        ),
+    ],
     output: OptionalFolder = None,
     seed: StudySeed = None,
 ) -> None:

@@ -11,21 +11,21 @@ from gardenpath.core import files
 from gardenpath.core.errors import InputError, log
 
 
-def _entry(key: dict[str, Any]) -> Path:
+def entry(key: dict[str, Any], folder: str = "predictors", ending: str = ".parquet") -> Path:
     digest = hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()
-    return files.cache_folder() / "predictors" / f"{digest}.parquet"
+    return files.cache_folder() / folder / f"{digest}{ending}"
 
 
 def load(key: dict[str, Any]) -> pd.DataFrame | None:
     """Return the stored columns, or None if they are absent or damaged."""
     try:
-        return pd.read_parquet(_entry(key), page_checksum_verification=True)
+        return pd.read_parquet(entry(key), page_checksum_verification=True)
     except (OSError, ValueError):
         return None
 
 
 def store(key: dict[str, Any], columns: pd.DataFrame) -> None:
-    path = _entry(key)
+    path = entry(key)
     try:
         with files.staged(path.parent) as scratch:
             columns.to_parquet(scratch / path.name, write_page_checksum=True)

@@ -85,6 +85,16 @@ def check_writable(folder: PathLike, name: str) -> None:
         raise InputError(f"Cannot write {Path(folder, name)}. Choose another place.")
 
 
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+    """Refuse files that cannot be written, or that would replace an input or each other."""
+    taken = {path.resolve() for path in inputs if path}
+    for target in filter(None, outputs):
+        if target.resolve() in taken:
+            raise InputError(f"{target} is also an input or another output. Choose another name.")
+        check_writable(target.parent, target.name)
+        taken.add(target.resolve())
+
+
 @contextmanager
 def staged(folder: PathLike, inputs: Iterable[PathLike | None] = ()) -> Iterator[Path]:
     """Yield a scratch folder whose files move into ``folder`` only if nothing fails.

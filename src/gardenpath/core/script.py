@@ -12,6 +12,9 @@ _UNSPACED = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
     r"\u3001-\u303f\u30fc\uff01-\uff65]"
 )
+_WORD_SPACE = regex.compile(
+    rf"(?=\p{{L}}){_UNSPACED.pattern}[^\S\n]+(?=\p{{L}}){_UNSPACED.pattern}"
+)
 _NOT_SPELLING = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 _EDGE_PUNCTUATION = regex.compile(r"^[^\p{L}\p{N}]+|(?<=[\p{L}\p{M}\p{N}])[^\p{L}\p{M}\p{N}]+$")
 _LETTER = regex.compile(r"\p{L}")
@@ -23,6 +26,11 @@ _STRAIGHT = str.maketrans("‘’‚‛“”„‟–—", "''''\"\"\"\"--") | 
 def is_unspaced(text: str) -> bool:
     """Tell whether the text uses a script that puts no spaces between words."""
     return not text.isascii() and _UNSPACED.search(text) is not None
+
+
+def has_word_spaces(text: str) -> bool:
+    """Tell whether someone has put spaces between the words of an unspaced script."""
+    return _WORD_SPACE.search(text) is not None
 
 
 def unspaced_length(text: str) -> int:
@@ -41,6 +49,11 @@ def strip_punctuation(word: str) -> str:
 def straighten(text: str) -> str:
     """Replace typographic quotes, dashes and ellipses by typewriter ones."""
     return text.translate(_STRAIGHT)
+
+
+def base_language(language: str) -> str:
+    """Reduce a code such as ``zh-TW`` to its language."""
+    return regex.split("[-_]", language.lower())[0]
 
 
 def check_language(words: Sequence[str], language: str, place: str) -> None:

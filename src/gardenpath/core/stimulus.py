@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -47,8 +48,10 @@ class Stimuli:
     rows : the input's rows and columns, plus ``stimulus_id``, ``word_index`` and ``word``
     word_of_row : (n_rows,) each row's place among all the texts' words laid end to end.
         Several rows may share a word, and a word given only as context has no row.
+    trees : the user's own trees for all the sentences, in order
     """
 
     texts: tuple[Stimulus, ...]
     rows: pd.DataFrame
     word_of_row: np.ndarray
+    trees: tuple[Any, ...] = ()

@@ -14,7 +14,7 @@ from gardenpath.datasets import brain, reading
 DATASETS = {
     dataset.name: dataset
     for dataset in (
-        *(reading.DEVARDA, reading.NATURAL_STORIES, reading.SAP_BENCHMARK),
+        *(reading.DEVARDA, reading.NATURAL_STORIES, reading.FOCAL_AREAS, reading.SAP_BENCHMARK),
         *(brain.ALICE, brain.PIEMAN, brain.GLASSER),
     )
 }

@@ -1,7 +1,10 @@
 """Data sets of reading times, ERPs and their stimuli."""
 
+from functools import partial
+
 import pandas as pd
 
+from gardenpath.core.files import read_text
 from gardenpath.core.tables import read_table
 from gardenpath.datasets.dataset import Dataset
 
@@ -31,6 +34,18 @@ def _garden_paths(data: Dataset) -> pd.DataFrame:
     )
 
 
+def _focal_areas(data: Dataset, corpus: str) -> pd.DataFrame:
+    """The words are those that the authors' model saw: in UCL, without the last full stop."""
+    texts = [line.split() for line in read_text(data.file(f"stimuli/{corpus}.txt")).splitlines()]
+    table = read_table(data.file(f"regression_data/{corpus}_gpt2_k5.csv"), text=["Region"])
+    places = list(zip(table["StimulusID"].astype(int) - 1, table["ContextLength"], strict=True))
+    return table.assign(
+        context=[" ".join(texts[text][:word]) for text, word in places],
+        word=[texts[text][word] for text, word in places],
+        analysed=table.notna().all(axis=1).astype(int),
+    )
+
+
 DEVARDA = Dataset(
     name="devarda2023",
     summary="Cloze, ratings, reading times and ERPs for 1,726 words of 205 English sentences",
@@ -46,6 +61,17 @@ NATURAL_STORIES = Dataset(
     licence="CC BY-NC-SA 4.0",
     folder="behaviour/naturalstories",
     parts={"words": _natural_stories},
+)
+FOCAL_AREAS = Dataset(
+    name="focal_areas",
+    summary="Mean eye-movement measures and published focal-area surprisal: UCL, English MECO",
+    citation="Giulianelli, Malagutti et al. (2024); Frank et al. (2013); Siegelman et al. (2022)",
+    licence="none stated",
+    folder="behaviour/focal_areas",
+    parts={
+        "ucl": partial(_focal_areas, corpus="ucl"),
+        "meco": partial(_focal_areas, corpus="mecoL1"),
+    },
 )
 SAP_BENCHMARK = Dataset(
     name="sap_benchmark",

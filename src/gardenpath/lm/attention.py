@@ -12,6 +12,8 @@ from gardenpath.lm.forest import Forest
 
 NAME = "gardenpath_forest"
 _QUERIES_PER_BLOCK = 64
+# Continuations have few ancestors in common, so most of a large block would be masked.
+_QUERIES_PER_LATER_BLOCK = 24
 _QUERIES_PER_DEEP_BLOCK = 192
 _UNSUPPORTED = ("softcap", "s_aux", "position_bias", "alibi")
 
@@ -47,16 +49,16 @@ class ForestPass:
         self._blocks = []
         start = first
         while start < len(forest):
-            deep = forest.depths[start] >= _QUERIES_PER_DEEP_BLOCK
-            stop = min(
-                len(forest), start + (_QUERIES_PER_DEEP_BLOCK if deep else _QUERIES_PER_BLOCK)
-            )
+            size = _QUERIES_PER_LATER_BLOCK if first else _QUERIES_PER_BLOCK
+            if forest.depths[start] >= _QUERIES_PER_DEEP_BLOCK:
+                size = _QUERIES_PER_DEEP_BLOCK
+            stop = min(len(forest), start + size)
             keys, visible = _ancestry(forest, start, stop)
             is_run = keys[-1] - keys[0] + 1 == len(keys)
             self._blocks.append(
                 _Block(
                     slice(start - first, stop - first),
-                    slice(keys[0], stop) if is_run else torch.tensor(keys, device=device),
+                    slice(keys[0], stop) if is_run else torch.from_numpy(keys).to(device),
                     torch.where(torch.from_numpy(visible), 0.0, -torch.inf).to(device),
                 )
             )
@@ -105,26 +107,27 @@ def _select(states: torch.Tensor, nodes: slice | torch.Tensor) -> torch.Tensor:
 def _append(store: torch.Tensor, new: torch.Tensor, used: int) -> torch.Tensor:
     needed = used + new.shape[2]
     if needed > store.shape[2]:
-        larger = store.new_empty(1, store.shape[1], max(needed, 2 * used), store.shape[3])
+        # Each node's heads lie together, so that picking nodes copies whole rows.
+        larger = store.new_empty(1, max(needed, 2 * used), store.shape[1], store.shape[3])
+        larger = larger.transpose(1, 2)
         larger[:, :, :used] = store[:, :, :used]
         store = larger
     store[:, :, used:needed] = new
     return store
 
 
-def _ancestry(forest: Forest, start: int, stop: int) -> tuple[list[int], np.ndarray]:
+def _ancestry(forest: Forest, start: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the nodes that ``start:stop`` can see, and which of them each one sees."""
-    parents = forest.parents[start:stop].tolist()
-    paths = {parent: forest.path(parent) for parent in set(parents) if parent < start}
-    earlier = sorted(set().union(*paths.values()))
-    visible = np.zeros((stop - start, len(earlier) + stop - start), bool)
-    for row, parent in enumerate(parents):
-        if parent < start:
-            visible[row, np.searchsorted(earlier, paths[parent])] = True
-        else:
+    visible = np.zeros((stop - start, stop), bool)
+    for row, parent in enumerate(forest.parents[start:stop].tolist()):
+        if parent >= start:
             visible[row] = visible[parent - start]
-        visible[row, len(earlier) + row] = True
-    return earlier + list(range(start, stop)), visible
+        else:
+            for run in forest.runs(parent):
+                visible[row, run] = True
+        visible[row, start + row] = True
+    keys = np.flatnonzero(visible.any(0))
+    return keys, np.ascontiguousarray(visible[:, keys])
 
 
 current_pass: ContextVar[ForestPass] = ContextVar("current_pass")

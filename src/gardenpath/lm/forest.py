@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 ROOT = -1
+
+Numbers = Sequence[int] | np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,18 +31,32 @@ class Forest:
     def empty(cls) -> "Forest":
         return cls(*np.empty((3, 0), np.int64))
 
-    def grown(self, tokens: Sequence[int], parents: Sequence[int]) -> "Forest":
+    def grown(self, tokens: Numbers, parents: Numbers) -> "Forest":
         """Add nodes; a parent is an earlier node, old or new, or ``ROOT``."""
-        depths = self.depths.tolist()
-        for parent in parents:
-            if not ROOT <= parent < len(depths):
-                raise ValueError(f"Node {len(depths)} cannot have parent {parent}.")
-            depths.append(0 if parent == ROOT else depths[parent] + 1)
-        return Forest(
-            np.concatenate([self.tokens, np.asarray(tokens, np.int64)]),
-            np.concatenate([self.parents, np.asarray(parents, np.int64)]),
-            np.array(depths),
-        )
+        parents = np.asarray(parents, np.int64)
+        depths = np.concatenate([self.depths, np.zeros_like(parents)])
+        for node, parent in enumerate(parents.tolist(), len(self)):
+            if not ROOT <= parent < node:
+                raise ValueError(f"Node {node} cannot have parent {parent}.")
+            depths[node] = 0 if parent == ROOT else depths.item(parent) + 1
+        tokens = np.concatenate([self.tokens, np.asarray(tokens, np.int64)])
+        return Forest(tokens, np.concatenate([self.parents, parents]), depths)
+
+    def first(self, size: int) -> "Forest":
+        return Forest(self.tokens[:size], self.parents[:size], self.depths[:size])
+
+    @cached_property
+    def _run_starts(self) -> list[int]:
+        """For each node, the first of the consecutive nodes that lead to it."""
+        nodes = np.arange(len(self))
+        return np.maximum.accumulate(np.where(self.parents == nodes - 1, 0, nodes)).tolist()
+
+    def runs(self, node: int) -> Iterator[slice]:
+        """Yield a node and its ancestors, upwards, as slices of consecutive nodes."""
+        starts = self._run_starts
+        while node != ROOT:
+            yield slice(starts[node], node + 1)
+            node = self.parents.item(starts[node])
 
     def path(self, node: int) -> list[int]:
         """Return the nodes from a root down to ``node``."""

@@ -1,6 +1,6 @@
 """Next-token distributions, reduced tile by tile so that no logit matrix is ever whole."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,11 +10,14 @@ import torch
 from gardenpath.core.errors import InputError
 from gardenpath.lm.kernels import Linear, make_linear
 from gardenpath.lm.network import Network, replaced
+from gardenpath.lm.sampler import PUBLISHED_TOP_K
 from gardenpath.lm.vocabulary import Vocabulary
 
+BLOCK = 1024
+_ROWS_PER_PRODUCT = 512
+_ROWS_PER_PASS = 8
 _TILE = 1024
 _GPU_TILE = 32768
-_PUBLISHED_TOP_K = 50
 # exp() of anything lower is a denormal number, on which processors are very slow.
 _NEGLIGIBLE = -40.0
 
@@ -71,12 +74,36 @@ class Head:
         # float32 is coarse.
         self._common = self._weight.mean(0) * (transform.cap is None)
 
+    def logits(self, final: torch.Tensor, rows: int) -> Iterator[torch.Tensor]:
+        """Yield whole rows of logits, ``rows`` at a time, in the order of `token_of_column`."""
+        parts = [self._transform(tile.logits(final)) for tile in self._tiles]
+        padding = len(self.token_of_column) - self._vocabulary.size
+        parts.append(final.new_full((len(final), padding), -torch.inf))
+        for start in range(0, len(final), rows):
+            yield torch.cat([part[start : start + rows] for part in parts], 1)
+
     def log_probabilities(self, final: torch.Tensor) -> torch.Tensor:
         """Return whole distributions, (n_states, vocabulary size)."""
-        logits = final.new_empty(len(final), len(self._weight))
-        for tile in self._tiles:
-            logits[:, tile.tokens] = self._transform(tile.logits(final))
-        return logits.log_softmax(1)
+        return next(self.logits(final, len(final))).log_softmax(1)[:, self.column_of_token]
+
+    @torch.inference_mode()
+    def probabilities(self, final: torch.Tensor, tokens: np.ndarray) -> Iterator[np.ndarray]:
+        """Yield each state's probabilities of these tokens, all above 0."""
+        columns = self.column_of_token[tokens]
+        for states in final.split(_ROWS_PER_PRODUCT):
+            for logits in self.logits(states, _ROWS_PER_PASS):
+                for row in logits.softmax(1).clamp_(min=1e-37).cpu().numpy():
+                    yield row.take(columns)
+
+    @cached_property
+    def token_of_column(self) -> np.ndarray:
+        """The order of `logits`, padded to whole blocks."""
+        tokens = torch.cat([tile.tokens for tile in self._tiles]).cpu().numpy()
+        return np.pad(tokens, (0, -len(tokens) % BLOCK))
+
+    @cached_property
+    def column_of_token(self) -> np.ndarray:
+        return np.argsort(self.token_of_column[: self._vocabulary.size])
 
     def reduce(
         self, final: torch.Tensor, states: np.ndarray, targets: np.ndarray, needs: Collection[str]
@@ -90,10 +117,13 @@ class Head:
         peaks, masses, moments, squares = final.new_zeros(4, len(tiles), len(final))
         directions = _WeightedMean() if "directions" in needs else None
         best: list[tuple[torch.Tensor, torch.Tensor]] = []
+        alphas = {n: float(n.partition(":")[2]) for n in needs if n.startswith("similarity:")}
+        similar = final.new_zeros(len(alphas), len(tiles), len(targets))
+        words = self._unit_vectors(targets) if alphas else final
         for number, tile in enumerate(tiles):
             logits = self._transform(tile.logits(final))
             if "published_directions" in needs:
-                top = logits.topk(min(_PUBLISHED_TOP_K, len(tile.tokens)), sorted=False)
+                top = logits.topk(min(PUBLISHED_TOP_K, len(tile.tokens)), sorted=False)
                 best.append((top.values, tile.tokens[top.indices]))
             peaks[number] = peak = logits.amax(1)
             logits.sub_(peak[:, None]).clamp_(min=_NEGLIGIBLE)
@@ -103,6 +133,11 @@ class Head:
                 moments[number] = logits.mul_(weights).sum(1)
             if "expected_probability" in needs:
                 squares[number] = torch.linalg.vector_norm(weights, dim=1).square()
+            if alphas:
+                likeness = self._cosines[number](words).add_(1).div_(2).clamp_(1e-9, 1).log_()
+                for sums, alpha in zip(similar, alphas.values(), strict=True):
+                    kernel = (alpha * likeness).clamp_(min=_NEGLIGIBLE).exp_()
+                    sums[number] = kernel.mul_(weights[states]).sum(1)
             if directions:
                 directions.add(self._direction_sums[number](weights), peak)
 
@@ -127,6 +162,9 @@ class Head:
             by_state["sentence_end"] = (logits.logsumexp(0) - total).exp()
         values = {name: column[states] for name, column in by_state.items()}
         values["surprisal"] = (total[states] - self._logits_of(final[states], targets)).relu()
+        for name, sums in zip(alphas, similar, strict=True):
+            adjusted = total[states] - (peaks[:, states] + sums.log()).logsumexp(0)
+            values[name] = adjusted.relu().minimum(values["surprisal"])
         if directions:
             mean = directions.divided_by(total)[states]
             values |= _distances("", mean, self._unit_vectors(targets))
@@ -159,19 +197,20 @@ class Head:
             make_linear(self._kernel, self._unit_vectors(tile.tokens).T) for tile in self._tiles
         ]
 
+    @cached_property
+    def _cosines(self) -> list[Linear]:
+        return [make_linear(self._kernel, self._unit_vectors(tile.tokens)) for tile in self._tiles]
+
     def _unit_vectors(
         self, tokens: torch.Tensor | np.ndarray, *, published: bool = False
     ) -> torch.Tensor:
-        model = self._network.model
-        vectors = model.get_input_embeddings().weight[tokens]
         # The published code embeds a token alone, so it adds the first position's vector.
-        if published and (positions := getattr(model.base_model, "wpe", None)) is not None:
-            vectors = vectors + positions.weight[0]
+        vectors = self._network.embeddings(tokens, [0] if published else None)
         return torch.nn.functional.normalize(vectors, dim=-1)
 
     def _published_direction(self, best: list[tuple[torch.Tensor, torch.Tensor]]) -> torch.Tensor:
         logits, tokens = (torch.cat(parts, 1) for parts in zip(*best, strict=True))
-        top = logits.topk(min(_PUBLISHED_TOP_K, logits.shape[1]))
+        top = logits.topk(min(PUBLISHED_TOP_K, logits.shape[1]))
         ranks = zip(top.values.softmax(1).T, tokens.gather(1, top.indices).T, strict=True)
         terms = (p[:, None] * self._unit_vectors(token, published=True) for p, token in ranks)
         return sum(terms, start=logits.new_zeros(()))

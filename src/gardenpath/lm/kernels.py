@@ -12,16 +12,22 @@ Linear = Callable[[torch.Tensor], torch.Tensor]
 
 PLAIN = "plain"
 _ROWS_PER_CALL = 512
+_FEW_ROWS = 100
 _GELU_SLOPE = 2 * math.sqrt(2 / math.pi)
 _SLOW_GELUS = ("NewGELUActivation", "FastGELUActivation", "GELUTanh")
 
 
-def best_kernel(device: torch.device) -> str:
-    """Name the kernel for long jobs: ``onednn`` or ``plain``. Both are float32."""
-    # PyTorch's default library leaves AVX-512 unused on AMD processors; oneDNN uses it.
-    # With only AVX2, the default is already near the processor's peak, and oneDNN is slower.
-    has_avx512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
-    if device.type == "cpu" and has_avx512 and torch.backends.mkldnn.is_available():
+def best_kernel(device: torch.device, rows: int = _ROWS_PER_CALL) -> str:
+    """Name the kernel for a long job of so many rows a call: ``onednn`` or ``plain``.
+
+    Both are float32.
+    """
+    # PyTorch's default library leaves AVX-512 unused on AMD processors; oneDNN uses it. With
+    # only AVX2 the default is near the processor's peak, unless a call has so few rows that
+    # packing the weights, which oneDNN does only once, takes much of its time.
+    has = torch.backends.cpu.get_cpu_capability()
+    is_quicker = has == "AVX512" or (has == "AVX2" and rows <= _FEW_ROWS)
+    if device.type == "cpu" and is_quicker and torch.backends.mkldnn.is_available():
         return "onednn"
     return PLAIN
 

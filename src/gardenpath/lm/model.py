@@ -1,24 +1,23 @@
 """A loaded language model."""
 
 import threading
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
-import safetensors
 import torch
 import transformers
 
 from gardenpath.core import defaults
 from gardenpath.core.errors import InputError
 from gardenpath.lm import attention, kernels
-from gardenpath.lm.forest import Forest
+from gardenpath.lm.forest import Forest, Numbers
 from gardenpath.lm.head import Head, LogitTransform
+from gardenpath.lm.loading import choose_device, load_pretrained
 from gardenpath.lm.network import Network, Replacements
-from gardenpath.lm.source import ModelSource, locate, unavailable
+from gardenpath.lm.source import ModelSource, locate
 from gardenpath.lm.vocabulary import Vocabulary
 
 
@@ -32,47 +31,14 @@ class _Route:
 
 def load_model(model: str = defaults.MODEL, *, device: str | None = None) -> "LanguageModel":
     """Load a causal model by hub name or folder. The last two stay in memory."""
-    return _load(locate(model), device or ("cuda" if torch.cuda.is_available() else "cpu"))
+    return _load(locate(model), choose_device(device))
 
 
 @lru_cache(maxsize=2)
 def _load(source: ModelSource, device: str) -> "LanguageModel":
-    try:
-        torch.zeros(1, device=device).item()
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise InputError(f"--device {device!r} is not available here. Use cpu.") from error
-    options = {"trust_remote_code": False} | (
-        {} if source.is_folder else {"revision": source.revision}
-    )
-    try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(source.name, **options)
-        with _without_progress_bars():
-            network, report = transformers.AutoModelForCausalLM.from_pretrained(
-                source.name,
-                dtype=torch.float32,
-                use_safetensors=True,
-                output_loading_info=True,
-                **options,
-            )
-    except (OSError, ValueError, safetensors.SafetensorError) as error:
-        raise unavailable(source.name, error) from error
-    if missing := sorted(report["missing_keys"]):
-        raise unavailable(source.name, ValueError(f"it has no trained weights for {missing[0]}."))
-    if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
-        raise unavailable(source.name, ValueError("it has no tokeniser files."))
+    network, tokenizer = load_pretrained(source, transformers.AutoModelForCausalLM)
     with torch.inference_mode():
-        return LanguageModel(source, network.to(device).eval().requires_grad_(False), tokenizer)
-
-
-@contextmanager
-def _without_progress_bars() -> Iterator[None]:
-    hook = transformers.logging.set_tqdm_hook(
-        lambda bar, arguments, options: bar(*arguments, **options | {"disable": True})
-    )
-    try:
-        yield
-    finally:
-        transformers.logging.set_tqdm_hook(hook)
+        return LanguageModel(source, network.to(device), tokenizer)
 
 
 class LanguageModel:
@@ -84,7 +50,7 @@ class LanguageModel:
     """
 
     def __init__(self, source: ModelSource, model: Any, tokenizer: Any) -> None:
-        self.source = source
+        self.source, self.device = source, model.device
         rows = len(model.get_output_embeddings().weight)
         self.vocabulary = Vocabulary(tokenizer, model.config.get_text_config(), rows)
         self.network = Network(model, source.name, self.vocabulary.size)
@@ -101,7 +67,7 @@ class LanguageModel:
 
     def kernel(self, *, fast: bool) -> str:
         """Name the matrix product. The fast one first spends time on packing the weights."""
-        return kernels.best_kernel(self.network.model.device) if fast else kernels.PLAIN
+        return kernels.best_kernel(self.device) if fast else kernels.PLAIN
 
     def measure(
         self,
@@ -114,17 +80,36 @@ class LanguageModel:
     ) -> dict[str, np.ndarray]:
         """Measure the distribution after each of ``nodes``, where ``targets`` came next."""
         with self._lock, torch.inference_mode():
-            route = self._route(fast)
+            route = self._route(self.kernel(fast=fast))
             final = self.network.run(forest, kernels=route.layers).final
             distinct, states = np.unique(nodes, return_inverse=True)
             return route.head.reduce(final[distinct], states, targets, needs)
 
+    def hidden_states(self, forest: Forest, layers: Sequence[int]) -> list[torch.Tensor]:
+        """Return (n_nodes, width) for each layer; 0 is the embeddings."""
+        with self._lock, torch.inference_mode():
+            states = self.network.run(
+                forest, layers=layers, kernels=self._route(self.kernel(fast=True)).layers
+            )
+            return list(states.layers.values())
+
+    @torch.inference_mode()
+    def mean_embeddings(self, sequences: Sequence[list[int]], *, positions: bool) -> np.ndarray:
+        """Return (n, width) means of the input embeddings, with or without position vectors."""
+        lengths = np.array([len(sequence) for sequence in sequences])
+        starts = np.cumsum(lengths) - lengths
+        places = np.arange(lengths.sum()) - np.repeat(starts, lengths) if positions else None
+        vectors = self.network.embeddings(np.concatenate(sequences), places)
+        sums = torch.segment_reduce(
+            vectors, "mean", lengths=torch.from_numpy(lengths).to(self.device)
+        )
+        return sums.cpu().numpy()
+
     def context(self, *, fast: bool = False) -> "Context":
         """Start an empty context, to be extended token by token or many at a time."""
-        return Context(self, self._route(fast))
+        return Context(self, fast)
 
-    def _route(self, fast: bool) -> _Route:
-        kernel = self.kernel(fast=fast)
+    def _route(self, kernel: str) -> _Route:
         with self._lock, torch.inference_mode():
             if kernel not in self._routes:
                 self._routes[kernel] = _Route(
@@ -142,31 +127,46 @@ class Step:
     ----------
     nodes : (n,) their numbers, to name as parents later
     hidden : (n, width) for each layer asked for; 0 is the embeddings
+    final : (n, width) what the output layer is given
     """
 
     nodes: np.ndarray
     hidden: dict[int, np.ndarray]
-    _final: torch.Tensor
+    final: torch.Tensor
     _head: Head
 
     def log_probabilities(self, rows: slice | Sequence[int] = slice(None)) -> np.ndarray:
         """Return the next-token distribution after these rows, (n, vocabulary size)."""
         with torch.inference_mode():
-            return self._head.log_probabilities(self._final[rows]).cpu().numpy()
+            return self._head.log_probabilities(self.final[rows]).cpu().numpy()
 
 
 class Context:
     """A growing tree of tokens. All continuations of a node share its cached states."""
 
-    def __init__(self, model: LanguageModel, route: _Route) -> None:
-        self._model, self._route = model, route
+    def __init__(self, model: LanguageModel, fast: bool) -> None:
+        self._model, self._fast = model, fast
         self._cache: attention.KeysAndValues = []
         self.forest = Forest.empty()
 
+    def head(self, rows: int) -> Head:
+        """Return the output layer in the form that is quickest for so many rows."""
+        return self._route(rows).head
+
+    def _route(self, rows: int) -> _Route:
+        device = self._model.device
+        return self._model._route(
+            kernels.best_kernel(device, rows) if self._fast else kernels.PLAIN
+        )
+
+    def truncate(self, size: int) -> None:
+        """Forget all but the first nodes."""
+        self.forest = self.forest.first(size)
+
     def extend(
         self,
-        tokens: Sequence[int],
-        parents: Sequence[int] | None = None,
+        tokens: Numbers,
+        parents: Numbers | None = None,
         *,
         layers: Sequence[int] = (),
     ) -> Step:
@@ -177,10 +177,11 @@ class Context:
         forest = self.forest.grown(tokens, parents)
         if (limit := self._model.max_window) and forest.depths.max() >= limit:
             raise InputError(f"{self._model.source.name} takes at most {limit} tokens at once.")
+        route = self._route(len(tokens))
         with self._model._lock, torch.inference_mode():
             states = self._model.network.run(
-                forest, first=first, cache=self._cache, layers=layers, kernels=self._route.layers
+                forest, first=first, cache=self._cache, layers=layers, kernels=route.layers
             )
         self.forest = forest
         hidden = {layer: values.cpu().numpy() for layer, values in states.layers.items()}
-        return Step(np.arange(first, len(forest)), hidden, states.final, self._route.head)
+        return Step(np.arange(first, len(forest)), hidden, states.final, route.head)

@@ -74,6 +74,13 @@ class Network:
                 return self._run_forest(forest, first, cache, layers)
             return self._run_paths(forest, first, layers)
 
+    def embeddings(self, tokens: Any, positions: Any = None) -> torch.Tensor:
+        """Return input embeddings, plus those of the positions if the model adds such."""
+        vectors = self.model.get_input_embeddings().weight[tokens]
+        if positions is not None and hasattr(self.model.base_model, "wpe"):
+            return vectors + self.model.base_model.wpe.weight[positions]
+        return vectors
+
     def _forward(self, layers: Sequence[int], **inputs: torch.Tensor) -> list[torch.Tensor]:
         captured = []
 

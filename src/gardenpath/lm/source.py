@@ -1,11 +1,14 @@
 """Which files a model's name stands for. Nothing here needs torch."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
+from gardenpath.core import files
 from gardenpath.core.errors import InputError
+
+_DEPTH_KEYS = ("num_hidden_layers", "n_layer", "n_layers", "num_layers", "decoder_layers")
 
 
 @dataclass(frozen=True)
@@ -15,19 +18,30 @@ class ModelSource:
     name: str
     revision: str
     is_folder: bool
+    config: Path = field(compare=False)
+
+    @property
+    def depth(self) -> int:
+        """The number of the model's blocks."""
+        config = files.read_json(self.config)
+        config = config.get("text_config") or config
+        return next(config[key] for key in _DEPTH_KEYS if key in config)
 
 
 def locate(model: str) -> ModelSource:
     """Resolve ``NAME``, ``NAME@REVISION`` or a folder. A downloaded copy is preferred."""
     folder = Path(model).expanduser()
     if (folder / "config.json").is_file():
-        kinds = (".json", ".safetensors", ".txt", ".model")
-        paths = sorted(path for path in folder.iterdir() if path.suffix in kinds)
-        state = tuple((path, path.stat().st_size, path.stat().st_mtime_ns) for path in paths)
-        return ModelSource(str(folder), _digest(state), is_folder=True)
+        return ModelSource(str(folder), folder_digest(folder), True, folder / "config.json")
     if folder.is_absolute() or model.startswith("."):
         raise InputError(f"--model {model}: no config.json is there. Name a saved model's folder.")
     return _on_hub(model)
+
+
+def folder_digest(folder: Path) -> str:
+    kinds = (".json", ".safetensors", ".txt", ".model")
+    paths = sorted(path for path in folder.iterdir() if path.suffix in kinds)
+    return _digest(tuple((path, path.stat().st_size, path.stat().st_mtime_ns) for path in paths))
 
 
 @cache
@@ -49,7 +63,7 @@ def _on_hub(model: str) -> ModelSource:
             config = hub.hf_hub_download(name, "config.json", revision=revision or None)
     except Exception as error:  # The hub client raises many unrelated types.
         raise unavailable(model, error) from error
-    return ModelSource(name, Path(config).parent.name, is_folder=False)
+    return ModelSource(name, Path(config).parent.name, False, Path(config))
 
 
 def unavailable(model: str, error: Exception) -> InputError:

@@ -1,9 +1,12 @@
 """From the user's words to a model's tokens."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+
+from gardenpath.lm.spellings import Spellings
 
 # A private-use character: no tokeniser joins it to what follows.
 _ANCHOR = "\ue000"
@@ -57,6 +60,15 @@ class Vocabulary:
             tokens[piece][skipped if lead == "nothing" else 0 :] if word else []
             for word, piece, lead in zip(words, pieces, before, strict=True)
         ]
+
+    def decode(self, sequences: Sequence[Sequence[int]]) -> list[str]:
+        return self._tokenizer.batch_decode(
+            sequences, skip_special_tokens=True, clean_up_tokenization_spaces=False
+        )
+
+    @cached_property
+    def spellings(self) -> Spellings:
+        return Spellings.of(self._tokenizer, self.size)
 
     def full_stops(self) -> list[int]:
         """Return the tokens that end a sentence."""

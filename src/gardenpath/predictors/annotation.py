@@ -14,15 +14,16 @@ from gardenpath.core import defaults
 from gardenpath.core.errors import InputError, check_choice, log
 from gardenpath.core.stimulus import Stimuli, Stimulus
 from gardenpath.core.version import __version__
+from gardenpath.parsers.store import segmenter
 from gardenpath.predictors import registry
-from gardenpath.predictors.base import INFORMATION, Predictor
+from gardenpath.predictors.base import INFORMATION, TEXT, Predictor
 from gardenpath.predictors.batch import Batch, Reading
 from gardenpath.predictors.context_tokens import ContextTokens
 from gardenpath.predictors.model_measure import ModelMeasure
 from gardenpath.stimuli.reader import from_strings, read_stimuli
-from gardenpath.stimuli.text import one_row_a_word
+from gardenpath.stimuli.text import Segmenter, one_row_a_word
 
-_PER_NAT = {"bits": 1 / math.log(2), "nats": 1.0}
+PER_NAT = {"bits": 1 / math.log(2), "nats": 1.0}
 _SENTENCES = "sentence_index"
 
 
@@ -34,6 +35,7 @@ def annotate(
     language: str = "en",
     unit: str = "bits",
     device: str | None = None,
+    seed: int = 0,
     cache: bool = True,
     progress: defaults.Progress | None = None,
 ) -> pd.DataFrame:
@@ -46,6 +48,7 @@ def annotate(
     model, language : for the predictors that do not set their own
     unit : ``"bits"`` or ``"nats"``
     device : ``"cpu"``, ``"cuda"``, …; by default a GPU if there is one
+    seed : for the predictors that sample
     cache : reuse and keep model values on disk
 
     Returns
@@ -53,45 +56,54 @@ def annotate(
     The input's rows and columns, then ``stimulus_id``, ``word_index``, ``word``,
     ``sentence_index`` and the predictors. ``attrs["provenance"]`` describes each predictor.
     """
-    check_choice("--unit", unit, _PER_NAT)
-    stimuli = _as_stimuli(stimuli)
+    check_choice("--unit", unit, PER_NAT)
+    stimuli = as_stimuli(stimuli, segmenter(language))
     given = [predictors] if isinstance(predictors, str | Predictor) else predictors
     parsed = [registry.parse(one) if isinstance(one, str) else one for one in given]
-    chosen = [one.with_defaults(model=str(model), language=language) for one in parsed]
+    chosen = [one.with_defaults(model=str(model), language=language, seed=seed) for one in parsed]
     _check_names(chosen, stimuli.rows)
     chosen += _context_records(chosen, stimuli.rows)
     _warn_of_english_model(chosen, language)
 
-    batch = Batch(stimuli, model=str(model), device=device, progress=progress)
-    computed = _compute(chosen, batch, cache)
+    batch = Batch(stimuli, model=str(model), device=device, cache=cache, progress=progress)
+    computed = _compute(chosen, batch)
+    for warning in dict.fromkeys(
+        one.attrs["warning"] for one in computed if "warning" in one.attrs
+    ):
+        log.warning(warning)
     table = stimuli.rows.copy()
     provenance = dict(table.attrs.get("provenance", {}))
     if _SENTENCES not in table and batch.knows_sentences:
         table[_SENTENCES] = batch.sentences[stimuli.word_of_row]
     has_word = (batch.words["word"] != "").to_numpy()
+    added = {}
     for predictor, values in zip(chosen, computed, strict=True):
-        for column, own_unit in predictor.units.items():
-            numbers = values[column] * _PER_NAT[unit] if own_unit == INFORMATION else values[column]
+        facts, values = dict(values.attrs), pd.DataFrame(values)
+        for column, own_unit in predictor.columns().items():
+            numbers = values[column] * PER_NAT[unit] if own_unit == INFORMATION else values[column]
             name = predictor.column_name(column)
-            table[name] = numbers.where(has_word).to_numpy()[stimuli.word_of_row]
-            shown_unit = unit if own_unit == INFORMATION else own_unit
-            provenance[name] = _record(predictor, shown_unit) | values.attrs
+            added[name] = numbers.where(has_word).array[stimuli.word_of_row]
+            provenance[name] = (
+                _record(predictor, unit if own_unit == INFORMATION else own_unit) | facts
+            )
+            facts.pop(defaults.KEPT, None)
+    table = pd.concat([table, pd.DataFrame(added, index=table.index)], axis=1)
     table.attrs = {"provenance": provenance}
     return table
 
 
-def _as_stimuli(given: Any) -> Stimuli:
+def as_stimuli(given: Any, segment: Segmenter | None) -> Stimuli:
     if isinstance(given, Stimuli):
         return given
     if isinstance(given, Path | pd.DataFrame):
-        return read_stimuli(given)
+        return read_stimuli(given, segment=segment)
     items: list[Any] = [given] if isinstance(given, str | Stimulus) else list(given)
     if all(isinstance(item, str) for item in items):
         if len(items) == 1 and len(items[0]) < 255 and "." in items[0] and Path(items[0]).is_file():
             raise InputError(f"{items[0]!r} names a file. Read it with read_stimuli first.")
-        return from_strings(items)
+        return from_strings(items, segment)
     if not all(isinstance(item, Stimulus) for item in items):
-        return read_stimuli(items)
+        return read_stimuli(items, segment=segment)
     if len({item.id for item in items}) < len(items):
         raise InputError("Two stimuli have the same id.")
     return one_row_a_word(items)
@@ -100,7 +112,7 @@ def _as_stimuli(given: Any) -> Stimuli:
 def _check_names(predictors: list[Predictor], rows: pd.DataFrame) -> None:
     taken = {*rows.columns, _SENTENCES}
     for predictor in predictors:
-        for name in map(predictor.column_name, predictor.units):
+        for name in map(predictor.column_name, predictor.columns()):
             if name in taken:
                 raise InputError(
                     f"There is already a column {name!r}. Give the new one another name, "
@@ -130,16 +142,11 @@ def _warn_of_english_model(predictors: list[Predictor], language: str) -> None:
         log.warning("%s was trained on English. Choose a --model for %r.", defaults.MODEL, language)
 
 
-def _compute(predictors: list[Predictor], batch: Batch, cache: bool) -> list[pd.DataFrame]:
+def _compute(predictors: list[Predictor], batch: Batch) -> list[pd.DataFrame]:
     """Return each predictor's columns, with its facts in ``attrs``."""
     if batch.words.empty:
-        return [pd.DataFrame(columns=list(one.units), dtype=float) for one in predictors]
-    keys = {
-        one: {"name": one.name, "version": one.version, "gardenpath": __version__}
-        | {"settings": _settings(one), "inputs": one.inputs(batch)}
-        for one in predictors
-        if cache and one.cached
-    }
+        return [pd.DataFrame(columns=list(one.columns()), dtype=float) for one in predictors]
+    keys = {one: key for one in predictors if (key := batch.cache_key(one))}
     found = {one: values for one, key in keys.items() if (values := disk.load(key)) is not None}
     # Quick predictors go first, so that their errors come before a long wait.
     missing = sorted({one: None for one in predictors if one not in found}, key=lambda p: p.cached)
@@ -147,9 +154,10 @@ def _compute(predictors: list[Predictor], batch: Batch, cache: bool) -> list[pd.
         predictor.declare(batch)
     for predictor in missing:
         values = pd.DataFrame(predictor(batch))
-        if len(values) != len(batch.words) or set(values.columns) != set(predictor.units):
+        if len(values) != len(batch.words) or set(values.columns) != set(predictor.columns()):
             raise ValueError(f"{predictor.name} must return its columns, with a value a word.")
-        values = values.replace([np.inf, -np.inf], np.nan)
+        texts = [name for name, unit in predictor.columns().items() if unit == TEXT]
+        values = values.astype(dict.fromkeys(texts, "str")).replace([np.inf, -np.inf], np.nan)
         values.attrs = predictor.describe(batch)
         found[predictor] = values
         if predictor in keys:
@@ -157,16 +165,12 @@ def _compute(predictors: list[Predictor], batch: Batch, cache: bool) -> list[pd.
     return [found[one] for one in predictors]
 
 
-def _settings(predictor: Predictor) -> dict[str, Any]:
-    return {k: str(v) if isinstance(v, Path) else v for k, v in predictor.settings().items()}
-
-
 def _record(predictor: Predictor, unit: str) -> dict[str, Any]:
     return {
         "predictor": predictor.name,
         "meaning": registry.summary(type(predictor)),
         "unit": unit,
-        "settings": _settings(predictor),
+        "settings": predictor.recorded_settings(),
         "citations": list(predictor.citations),
         "version": predictor.version,
         "gardenpath": __version__,

@@ -1,17 +1,21 @@
 """What a predictor is, and what it is given."""
 
+import re
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args, get_origin
 
 import numpy as np
 
-from gardenpath.core.errors import check_choice
+from gardenpath.core.errors import InputError, check_choice
 
 if TYPE_CHECKING:
     from gardenpath.predictors.batch import Batch
 
 INFORMATION = "nats"
 """Columns in this unit are converted to the unit that the user asks for."""
+TEXT = "text"
+"""The unit of a column that holds no numbers."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,8 @@ class Predictor:
 
     def __post_init__(self) -> None:
         for setting in fields(self):
+            if isinstance(value := getattr(self, setting.name), list | tuple | range):
+                object.__setattr__(self, setting.name, ",".join(map(str, value)))
             if get_origin(setting.type) is Literal:
                 option = f"{self.name}:{setting.name}"
                 check_choice(option, getattr(self, setting.name), get_args(setting.type))
@@ -45,6 +51,10 @@ class Predictor:
     def __call__(self, batch: "Batch") -> dict[str, np.ndarray]:
         """Return one value for each of ``batch.words``, in each column."""
         raise NotImplementedError
+
+    def columns(self) -> dict[str, str]:
+        """Return each column's unit, where the settings decide which there are."""
+        return self.units
 
     def declare(self, batch: "Batch") -> None:
         """Tell the batch what will be needed, so that shared work is done once."""
@@ -65,7 +75,27 @@ class Predictor:
     def settings(self) -> dict[str, Any]:
         return {f.name: getattr(self, f.name) for f in fields(self) if f.name != "rename"}
 
+    def recorded_settings(self) -> dict[str, Any]:
+        return {k: str(v) if isinstance(v, Path) else v for k, v in self.settings().items()}
+
     def column_name(self, column: str) -> str:
         if self.rename is None:
             return column
-        return self.rename + column.removeprefix(self.name)
+        if column.startswith(self.name):
+            return self.rename + column.removeprefix(self.name)
+        return f"{self.rename}_{column}"
+
+
+def number_list(given: object, option: str, lowest: int, highest: int) -> list[int]:
+    """Read whole numbers such as ``3``, ``"1-5"`` or ``"0,6,12"``."""
+    parts = re.split(r"[,;+ ]+", str(given))
+    numbers: set[int] = set()
+    for part in parts:
+        found = re.fullmatch(r"(\d{1,9})(?:(?:-|–|\.\.)(\d{1,9}))?", part)
+        if not found or not lowest <= int(found[1]) <= int(found[2] or found[1]) <= highest:
+            raise InputError(
+                f"{option} cannot be {given!r}. Give numbers from {lowest} to {highest}, as in "
+                f"{lowest}-{highest} or {lowest},{highest}."
+            )
+        numbers.update(range(int(found[1]), int(found[2] or found[1]) + 1))
+    return sorted(numbers)

@@ -2,9 +2,10 @@
 
 import hashlib
 from collections import defaultdict
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,14 +13,22 @@ import pandas as pd
 from gardenpath.core import columns
 from gardenpath.core.defaults import Progress
 from gardenpath.core.errors import log
-from gardenpath.core.script import straighten
+from gardenpath.core.script import is_unspaced, straighten
 from gardenpath.core.stimulus import Stimuli
-from gardenpath.lm.scoring import Scores, Texts, score_words
+from gardenpath.core.version import __version__
+from gardenpath.lm.scoring import Scores, score_words
 from gardenpath.lm.sentence_ends import sentence_end_odds
+from gardenpath.lm.texts import Texts, Tokenised
+from gardenpath.parsers.store import ParserSource
+from gardenpath.predictors.base import Predictor
+from gardenpath.predictors.parsing import Parsing
+from gardenpath.predictors.shared_samples import SharedSamples
 from gardenpath.stimuli import sentences
 
 if TYPE_CHECKING:
     from gardenpath.lm.model import LanguageModel
+
+_Shared = TypeVar("_Shared")
 
 
 @dataclass(frozen=True)
@@ -49,10 +58,11 @@ class Batch:
         *,
         model: str,
         device: str | None,
+        cache: bool,
         progress: Progress | None,
     ) -> None:
-        self.stimuli = stimuli
-        self._model, self._device, self._progress = model, device, progress
+        self.stimuli, self._cache = stimuli, cache
+        self._model, self.device, self.progress = model, device, progress
         self.texts = [text for text in stimuli.texts if len(text)]
         lengths = [len(text) for text in self.texts]
         self.words = pd.DataFrame(
@@ -65,7 +75,8 @@ class Batch:
         )
         self.starts_text = _joined([np.arange(length) == 0 for length in lengths], bool)
         self._needs: dict[Reading, set[str]] = defaultdict(set)
-        self._scores: dict[Reading, Scores] = {}
+        self._shared: dict[Hashable, Any] = {}
+        self.sampling = SharedSamples(self)
 
     @property
     def knows_sentences(self) -> bool:
@@ -84,7 +95,7 @@ class Batch:
             )
             model = self._load(self._model)
             for text in unmarked:
-                odds = sentence_end_odds(model, text.words, text.space_before, self._progress)
+                odds = sentence_end_odds(model, text.words, text.space_before, self.progress)
                 found[text] = sentences.from_cues(odds, sentences.SENTENCE_LOG_ODDS)
         return _joined([found.get(text, text.sentences) for text in self.texts], np.int64)
 
@@ -97,16 +108,24 @@ class Batch:
         if unit == "sentence":
             labels = self.sentences
         else:
-            rows = self.stimuli.rows
-            name = columns.require_column(rows, unit, "expected text, sentence, none or a column")
-            known = pd.Series(np.nan, index=self.words.index)
-            known.iloc[self.stimuli.word_of_row] = pd.factorize(columns.labels(rows[name]))[0]
-            labels = known.bfill().to_numpy()
+            cells = self._cells(unit, "expected text, sentence, none or a column").bfill()
+            labels = pd.factorize(cells)[0]
         return self.starts_text | (np.diff(labels, prepend=0) != 0)
+
+    def labels(self, column: str) -> pd.Series:
+        """Return a column of the input as text, for each word."""
+        return self._cells(column, "named in a predictor's options").fillna("")
+
+    def _cells(self, column: str, purpose: str) -> pd.Series:
+        rows = self.stimuli.rows
+        cells = pd.Series(np.nan, index=self.words.index, dtype="str")
+        known = columns.labels(rows[columns.require_column(rows, column, purpose)])
+        cells.iloc[self.stimuli.word_of_row] = known.to_numpy()
+        return cells
 
     def fingerprint(self, unit: str) -> str:
         """Digest the words, their spacing, and where the context starts afresh."""
-        marks = self._space_before.tobytes() + self.starts_unit(unit).tobytes()
+        marks = self.space_before.tobytes() + self.starts_unit(unit).tobytes()
         return hashlib.sha256(self._words_digest + marks).hexdigest()
 
     def need(self, reading: Reading, *measures: str) -> None:
@@ -114,33 +133,59 @@ class Batch:
 
     def scores(self, reading: Reading) -> Scores:
         """Run the model, once, for every measure that was declared with this reading."""
-        if reading not in self._scores:
-            self._scores[reading] = self._score(reading)
-        return self._scores[reading]
+        texts, needs = self.tokenised(reading), self._needs[reading]
+        return self.once((Scores, reading), lambda: score_words(texts, needs, self.progress))
+
+    def once(self, key: Hashable, compute: Callable[[], _Shared]) -> _Shared:
+        """Compute what several predictors may need only for the first that asks."""
+        if key not in self._shared:
+            self._shared[key] = compute()
+        return self._shared[key]
+
+    def cache_key(self, predictor: Predictor) -> dict[str, Any] | None:
+        """Return all that the values depend on, or None if they are not to be kept."""
+        # A user's subclass can change without a new version.
+        if not (
+            self._cache and predictor.cached and predictor.__module__.startswith("gardenpath.")
+        ):
+            return None
+        identity = {"name": predictor.name, "version": predictor.version, "gardenpath": __version__}
+        return identity | {
+            "settings": predictor.recorded_settings(),
+            "inputs": predictor.inputs(self),
+        }
 
     def _load(self, model: str) -> "LanguageModel":
         from gardenpath.lm.model import load_model
 
-        return load_model(model, device=self._device)
+        return load_model(model, device=self.device)
 
-    def _score(self, reading: Reading) -> Scores:
+    def tokenised(self, reading: Reading) -> Tokenised:
+        return self.once(reading, lambda: self._tokenise(reading))
+
+    def _tokenise(self, reading: Reading) -> Tokenised:
         words = self.words["word"].tolist()
         words = [word if word.isalnum() else " ".join(word.split()) for word in words]
         if reading.straighten:
             words = [straighten(word) for word in words]
-        starts = self.starts_unit(reading.context)
-        return score_words(
+        return Tokenised(
             self._load(reading.model),
-            Texts(words, self._space_before, starts),
-            self._needs[reading],
+            Texts(words, self.space_before, self.starts_unit(reading.context)),
             window=reading.window,
             overlap=reading.overlap,
             start_token=reading.start_token,
-            progress=self._progress,
         )
 
+    def parsing(self, source: ParserSource) -> Parsing:
+        return self.once(source, lambda: Parsing(self, source))
+
     @cached_property
-    def _space_before(self) -> np.ndarray:
+    def spaced(self) -> np.ndarray:
+        """Mark the words in scripts whose spaces show where a sampled word ends."""
+        return np.array([not is_unspaced(word) for word in self.words["word"]], bool)
+
+    @cached_property
+    def space_before(self) -> np.ndarray:
         return _joined([text.space_before for text in self.texts], bool)
 
     @cached_property

@@ -1,7 +1,7 @@
 """The shared part of predictors that read a language model's next-token distributions."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -60,30 +60,13 @@ class ModelMeasure(Predictor):
         }
 
     def describe(self, batch: Batch) -> dict[str, Any]:
-        source, scores = locate(self.reading.model), batch.scores(self.reading)
+        return self.describe_model(batch) | {"kernel": batch.scores(self.reading).kernel}
+
+    def describe_model(self, batch: Batch) -> dict[str, Any]:
+        source, texts = locate(self.reading.model), batch.tokenised(self.reading)
         return {
             "model": source.name,
             "revision": source.revision,
-            "window": scores.window,
-            "overlap": scores.overlap,
-            "kernel": scores.kernel,
+            "window": texts.window,
+            "overlap": texts.overlap,
         }
-
-
-@dataclass(frozen=True, kw_only=True)
-class GeneralisedSurprisal(ModelMeasure):
-    """A measure from Giulianelli, Opedal & Cotterell (2024).
-
-    ``protocol="published"`` repeats their code where it departs from the definition: it
-    samples from the top 50 tokens only, and adds a position vector to each embedding.
-    """
-
-    citations: ClassVar = ("giulianelli2024",)
-    truncated_when_published: ClassVar[bool] = False
-
-    protocol: Literal["default", "published"] = "default"
-
-    @property
-    def measure(self) -> str:
-        truncated = self.truncated_when_published and self.protocol == "published"
-        return f"published_{self.name}" if truncated else self.name

@@ -1,14 +1,16 @@
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import ClassVar
+
+import numpy as np
 
 from gardenpath.predictors.base import INFORMATION
-from gardenpath.predictors.model_measure import ModelMeasure
+from gardenpath.predictors.probability import WordProbability
 from gardenpath.predictors.registry import register
 
 
 @register("surprisal")
 @dataclass(frozen=True, kw_only=True)
-class Surprisal(ModelMeasure):
+class Surprisal(WordProbability):
     """Negative log probability of the word given the text before it.
 
     ``boundary="corrected"`` includes the probability that the word ends there (Pimentel &
@@ -18,8 +20,5 @@ class Surprisal(ModelMeasure):
     units: ClassVar = {"surprisal": INFORMATION}
     citations: ClassVar = ("hale2001", "levy2008")
 
-    boundary: Literal["corrected", "raw"] = "corrected"
-
-    @property
-    def measure(self) -> str:
-        return f"{self.boundary}_surprisal"
+    def warp(self, mean: float) -> float:
+        return -np.log(mean)

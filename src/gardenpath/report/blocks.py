@@ -65,7 +65,8 @@ class Table:
 class ShadedText:
     """Texts with each word shaded by a chosen column, and all its values on hover.
 
-    ``words`` has ``stimulus_id`` and ``word`` in reading order; ``values`` has the same rows.
+    ``words`` has ``stimulus_id`` and ``word`` in reading order, and any columns of text to show
+    on hover; ``values`` has the same rows.
     """
 
     kind: ClassVar = "shaded"
@@ -76,6 +77,11 @@ class ShadedText:
     @property
     def hidden(self) -> int:
         return max(0, len(self.words) - MOST_SHADED_WORDS)
+
+    @property
+    def notes(self) -> dict[str, list[str]]:
+        texts = self.words.drop(columns=["stimulus_id", "word"]).head(MOST_SHADED_WORDS)
+        return {str(name): column.fillna("").tolist() for name, column in texts.items()}
 
     @cached_property
     def columns(self) -> list[dict[str, Any]]:
@@ -105,7 +111,17 @@ class ShadedText:
         return list(texts.items())
 
 
-Block = Paragraph | Chart | MethodsText | Table | ShadedText
+@dataclass(frozen=True, eq=False)
+class PartialTrees:
+    """Sentences to step through; ``trees.js`` draws the ``content``."""
+
+    kind: ClassVar = "trees"
+    titles: list[str]
+    content: dict[str, Any]
+    caption: str
+
+
+Block = Paragraph | Chart | MethodsText | PartialTrees | Table | ShadedText
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from gardenpath.report.blocks import (
     Table,
     p_value,
 )
+from gardenpath.report.families import family_charts
 from gardenpath.report.methods import Methods
 
 
@@ -80,8 +81,10 @@ def _effect_sizes(result: Result) -> list[Block]:
         caption += ", with 95% intervals. Filled points are significant after Holm’s adjustment."
         if ((table["p_adjusted"] < 0.05) & (table["low"] < 0)).any():
             caption += " A relation can be reliable while its gain on new words may still be zero."
-    blocks: list[Block] = [
-        Chart("effect-sizes", figures.effect_sizes(result["comparisons"]), caption),
+    blocks = family_charts(result["comparisons"])
+    if not blocks or not figures.needs_heat_map(table):
+        blocks.append(Chart("effect-sizes", figures.effect_sizes(result["comparisons"]), caption))
+    blocks += [
         Table(_gains(table, ["response", "candidate"]), "All comparisons" * (len(table) > 24)),
     ]
     if "contrasts" in result.tables:

@@ -1,6 +1,7 @@
 """A methods paragraph, written from what was recorded."""
 
 from collections.abc import Iterable
+from itertools import groupby
 from pathlib import PurePath
 from typing import Any
 
@@ -13,6 +14,16 @@ _CONTEXTS = {
     "sentence": "the preceding words of its sentence",
     "none": "no preceding words",
 }
+
+_DEFINING = ["variant", "similarity", "alpha", "embedding", "kind", "distance", "summary"]
+_DEFINING += ["horizon_unit", "area", "space", "beam"]
+
+
+def _parser(record: dict[str, Any]) -> str:
+    return (
+        f"the generative arc-hybrid parser {PurePath(record['parser']).name} "
+        f"({record['grammar'].upper()}), on the encoder {record['encoder'].partition('@')[0]}"
+    )
 
 
 def series(items: Iterable[object]) -> str:
@@ -36,11 +47,21 @@ class Methods:
 
     def describe_predictors(self, provenance: dict[str, dict[str, Any]]) -> None:
         by_model: dict[str, list[str]] = {}
-        for column, record in provenance.items():
-            if record["predictor"] != "context_tokens":
-                self.say(self._definition(column, record))
-                if "model" in record:
-                    by_model.setdefault(self._model(record), []).append(column)
+        # A predictor's columns are described together.
+        runs = groupby(
+            provenance, lambda c: (provenance[c]["predictor"], provenance[c]["settings"])
+        )
+        for (predictor, _), run in runs:
+            names = [name for name in run if not name.endswith(("_se", "_flag"))]
+            if predictor == "context_tokens" or not names:
+                continue
+            record = provenance[names[0]]
+            column = series(names) if len(names) <= 4 else f"{names[0]} to {names[-1]}"
+            self.say(self._definition(column, record))
+            if "model" in record:
+                by_model.setdefault(self._model(record), []).append(column)
+            elif "parser" in record:
+                by_model.setdefault(_parser(record), []).append(column)
         for model, columns in by_model.items():
             self.say(f"Values of {series(columns)} came from {model}.")
         if versions := {record["gardenpath"] for record in provenance.values()}:
@@ -111,6 +132,13 @@ class Methods:
             if source == "wordfreq":
                 source += f" {record['revision']} {self.cite('speer2022')}"
             text += f", taken from {source}; unlisted words were given {record['floor']:.2f}"
+        if chosen := [f"{k}={settings[k]}" for k in _DEFINING if settings.get(k) is not None]:
+            text += f", with {series(chosen)}"
+        if sampler := record.get("sampler"):
+            text += (
+                f", from {sampler['samples']} samples of up to {sampler['length']} tokens "
+                f"(seed {sampler['seed']})"
+            )
         if settings.get("protocol") == "published":
             text += ", computed as in the authors’ code"
         elif settings.get("boundary") == "corrected":

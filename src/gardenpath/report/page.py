@@ -12,7 +12,7 @@ from gardenpath.core.errors import check_choice
 from gardenpath.core.files import PathLike
 from gardenpath.core.result import Result
 from gardenpath.core.version import __version__
-from gardenpath.report import comparison, fmri, studies, words
+from gardenpath.report import comparison, conditions, fmri, fmri_separate, studies, words
 from gardenpath.report.blocks import Chart, Section
 
 Item: TypeAlias = Result | pd.DataFrame
@@ -20,6 +20,8 @@ Item: TypeAlias = Result | pd.DataFrame
 _SECTIONS: dict[str, Callable[[Result], Section]] = {
     "compare": comparison.section,
     "fmri_regions": fmri.regions,
+    "conditions": conditions.section,
+    "fmri_separate": fmri_separate.section,
     "fmri_voxels": fmri.voxels,
     "garden_paths": studies.garden_paths,
     "reproduction": studies.reproduction,

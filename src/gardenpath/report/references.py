@@ -25,6 +25,37 @@ REFERENCES = {
         "Giulianelli, M., Opedal, A., & Cotterell, R. (2024). Generalized measures of anticipation "
         "and responsivity in online language processing. Findings of EMNLP 2024.",
     ),
+    "gibson2000": Reference(
+        "Gibson, 2000",
+        "Gibson, E. (2000). The dependency locality theory: A distance-based theory of linguistic "
+        "complexity. In Image, Language, Brain. MIT Press.",
+    ),
+    "giulianelli2023": Reference(
+        "Giulianelli, Wallbridge & Fernández, 2023",
+        "Giulianelli, M., Wallbridge, S., & Fernández, R. (2023). Information value: Measuring "
+        "utterance predictability as distance from plausible alternatives. EMNLP 2023.",
+    ),
+    "giulianelli2024b": Reference(
+        "Giulianelli, Malagutti et al., 2024",
+        "Giulianelli, M., Malagutti, L., Gastaldi, J. L., DuSell, B., Vieira, T., & Cotterell, R. "
+        "(2024). On the proper treatment of tokenization in psycholinguistics. EMNLP 2024.",
+    ),
+    "giulianelli2026": Reference(
+        "Giulianelli et al., 2026",
+        "Giulianelli, M., Wallbridge, S., Cotterell, R., & Fernández, R. (2026). Incremental "
+        "alternative sampling as a lens into the temporal and representational resolution of "
+        "linguistic prediction. Journal of Memory and Language. doi:10.1016/j.jml.2025.104715.",
+    ),
+    "meister2024": Reference(
+        "Meister, Giulianelli & Pimentel, 2024",
+        "Meister, C., Giulianelli, M., & Pimentel, T. (2024). Towards a similarity-adjusted "
+        "surprisal theory. Proceedings of EMNLP 2024.",
+    ),
+    "vieira2025": Reference(
+        "Vieira et al., 2025",
+        "Vieira, T., et al. (2025). From language models over tokens to language models over "
+        "characters. Proceedings of ICML 2025.",
+    ),
     "hale2001": Reference(
         "Hale, 2001",
         "Hale, J. (2001). A probabilistic Earley parser as a psycholinguistic model. "

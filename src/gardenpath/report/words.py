@@ -8,6 +8,7 @@ from gardenpath.core.order import ReadingOrder
 from gardenpath.report import comparison_figures
 from gardenpath.report.blocks import Block, Section, ShadedText, Table
 from gardenpath.report.methods import Methods
+from gardenpath.report.trees import partial_trees
 
 
 def section(table: pd.DataFrame) -> Section:
@@ -15,15 +16,24 @@ def section(table: pd.DataFrame) -> Section:
     keys = find_keys(table, word="word")
     order = ReadingOrder.of(table, keys)
     rows = table.iloc[order.first_rows]
-    names = [name for name in provenance if name in rows] or list(rows.select_dtypes("float"))
+    notes = [name for name in provenance if name in rows and provenance[name]["unit"] == "text"]
+    names = [name for name in provenance if name in rows and name not in notes] or list(
+        rows.select_dtypes("float")
+    )
     # A model's own measure is what people come to see.
-    names.sort(key=lambda name: "model" not in provenance.get(name, {}) or "context_tokens" in name)
+    names.sort(
+        key=lambda name: (
+            {"model", "parser"}.isdisjoint(provenance.get(name, {})) or "context_tokens" in name
+        )
+    )
     values = rows[names].astype(float)
     units = {name: provenance[name]["unit"] for name in names if name in provenance}
     words = pd.DataFrame(
         {"stimulus_id": keys.stimulus_labels(rows), "word": columns.labels(rows[keys.word])}
     )
+    words[notes] = rows[notes].to_numpy()
     parts: dict[str, list[Block]] = {"": [ShadedText(words, values, units)]}
+    parts["Partial trees"] = partial_trees(provenance)
     if names and len(rows):
         summary = values.agg(["mean", "std", "min", "max"]).T.rename(columns={"std": "SD"})
         summary.insert(0, "undefined", values.isna().sum())

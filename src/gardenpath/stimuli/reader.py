@@ -3,6 +3,8 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
 from typing import TypeAlias
 
 import numpy as np
@@ -13,9 +15,11 @@ from gardenpath.core.errors import InputError, listing, log
 from gardenpath.core.files import PathLike
 from gardenpath.core.keys import ColumnNames, Keys, find_keys, split_names
 from gardenpath.core.stimulus import Stimuli, Stimulus
+from gardenpath.grammar.conllu import read_conllu
 from gardenpath.stimuli.context_rows import from_context_rows
-from gardenpath.stimuli.text import from_text, one_row_a_word
+from gardenpath.stimuli.text import Segmenter, from_text, one_row_a_word
 from gardenpath.stimuli.textgrid import read_textgrid
+from gardenpath.stimuli.trees import from_trees
 from gardenpath.stimuli.word_rows import from_word_rows
 
 Source: TypeAlias = PathLike | pd.DataFrame
@@ -44,8 +48,10 @@ def read_stimuli(
     text_column: str | None = None,
     tier: str | None = None,
     transcript: PathLike | None = None,
+    trees: PathLike | None = None,
+    segment: Segmenter | None = None,
 ) -> Stimuli:
-    """Read text files, TextGrids, or one table (a file or a DataFrame).
+    """Read text files, TextGrids, CoNLL-U, or one table (a file or a DataFrame).
 
     Parameters
     ----------
@@ -55,21 +61,26 @@ def read_stimuli(
     context_column : each row has the text before its word
     text_column : one text a row
     tier, transcript : for a TextGrid
+    trees : a CoNLL-U file with all the texts' sentences, in order
+    segment : finds the words of running text in a script without spaces; see `segmenter`
     """
     sources = [source] if isinstance(source, str | os.PathLike | pd.DataFrame) else list(source)
     named = [word_column, position_column, sentence_column, context_column, text_column]
     names = [name for name in named if name] + split_names(stimulus_column)
+    given = tuple(read_conllu(trees)) if trees else ()
+    if not names and sources and all(map(_is_treebank, sources)):
+        banks = [read_conllu(path) for path in sources]
+        texts = [from_trees(files.stem(p), bank) for p, bank in zip(sources, banks, strict=True)]
+        return replace(_distinct(texts), trees=given or tuple(chain.from_iterable(banks)))
     if not names and not any(map(_is_table, sources)):
         if transcript is not None and len(sources) > 1:
             raise InputError("--transcript belongs to one TextGrid. Annotate each by itself.")
         texts = [
             text
             for path in sources
-            for text in _read_file(path, lines, tier, transcript, several=len(sources) > 1)
+            for text in _read_file(path, lines, tier, transcript, segment, several=len(sources) > 1)
         ]
-        if repeated := [name for name, n in Counter(text.id for text in texts).items() if n > 1]:
-            raise InputError(f"Two files would both be stimulus {repeated[0]!r}. Rename one.")
-        return one_row_a_word(texts)
+        return replace(_distinct(texts), trees=given)
 
     if len(sources) != 1 or lines or tier or transcript:
         raise InputError("Give one table at a time, without --lines, --tier or --transcript.")
@@ -81,15 +92,16 @@ def read_stimuli(
     if table.empty:
         raise InputError(f"{columns.source_of(table)} has no rows under its header.")
     if text_column:
-        return _from_text_rows(table, text_column, stimulus_column)
+        return replace(_from_text_rows(table, text_column, stimulus_column, segment), trees=given)
     if sentence_column:
         sentence_column = columns.require_column(table, sentence_column, "--sentence-column")
     if context_column:
         keys = _keys(table, word_column, stimulus_column or "", "")
         context = columns.require_column(table, context_column, "--context-column")
-        return from_context_rows(
+        found = from_context_rows(
             table, keys, context_column=context, sentence_column=sentence_column
         )
+        return replace(found, trees=given)
     keys = _keys(table, word_column, stimulus_column, position_column)
     log.info(
         "%s: words in %r; %s; ordered by %s.",
@@ -98,12 +110,26 @@ def read_stimuli(
         f"texts told apart by {listing(map(repr, keys.stimulus))}" if keys.stimulus else "one text",
         repr(keys.position) if keys.position else "row",
     )
-    return from_word_rows(table, keys, name=name, sentence_column=sentence_column)
+    return replace(
+        from_word_rows(table, keys, name=name, sentence_column=sentence_column), trees=given
+    )
 
 
-def from_strings(texts: Sequence[str]) -> Stimuli:
+def from_strings(texts: Sequence[str], segment: Segmenter | None = None) -> Stimuli:
     """Make a stimulus of each string, numbered from 1."""
-    return one_row_a_word([from_text(str(n), text, f"Text {n}") for n, text in enumerate(texts, 1)])
+    return one_row_a_word(
+        [from_text(str(n), text, f"Text {n}", segment) for n, text in enumerate(texts, 1)]
+    )
+
+
+def _distinct(texts: list[Stimulus]) -> Stimuli:
+    if repeated := [name for name, n in Counter(text.id for text in texts).items() if n > 1]:
+        raise InputError(f"Two files would both be stimulus {repeated[0]!r}. Rename one.")
+    return one_row_a_word(texts)
+
+
+def _is_treebank(source: Source) -> bool:
+    return not isinstance(source, pd.DataFrame) and files.extension(source) in (".conllu", ".conll")
 
 
 def _is_table(source: Source) -> bool:
@@ -125,27 +151,39 @@ def _keys(
 
 
 def _read_file(
-    path: PathLike, lines: bool, tier: str | None, transcript: PathLike | None, *, several: bool
+    path: PathLike,
+    lines: bool,
+    tier: str | None,
+    transcript: PathLike | None,
+    segment: Segmenter | None,
+    *,
+    several: bool,
 ) -> list[Stimulus]:
     kind = files.extension(path)
     if kind == ".textgrid":
         return [read_textgrid(path, tier=tier, transcript=transcript)]
     if tier or transcript:
         raise InputError(f"--tier and --transcript go with a TextGrid, and {path} is not one.")
+    if _is_treebank(path):
+        raise InputError(
+            f"{path} holds trees. Give it with --trees, or with no other kind of file."
+        )
     if kind in _NOT_TEXT:
         raise InputError(f"{path}: save it as plain text, .xlsx, .csv or .tsv first.")
     text = files.read_text(path)
     if not lines:
-        return [from_text(files.stem(path), text, str(path))]
+        return [from_text(files.stem(path), text, str(path), segment)]
     prefix = f"{files.stem(path)}/" if several else ""
     filled = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     return [
-        from_text(f"{prefix}{count}", line, f"{path}, line {number}")
+        from_text(f"{prefix}{count}", line, f"{path}, line {number}", segment)
         for count, (number, line) in enumerate(filled, 1)
     ]
 
 
-def _from_text_rows(table: pd.DataFrame, text_column: str, stimulus: ColumnNames) -> Stimuli:
+def _from_text_rows(
+    table: pd.DataFrame, text_column: str, stimulus: ColumnNames, segment: Segmenter | None
+) -> Stimuli:
     source = columns.source_of(table)
     cells = columns.labels(table[columns.require_column(table, text_column, "--text-column")])
     if stimulus is None:
@@ -162,5 +200,5 @@ def _from_text_rows(table: pd.DataFrame, text_column: str, stimulus: ColumnNames
         log.warning("%s: rows with no text give no words: %s.", source, listing(cells.index[empty]))
     rows = zip(names, cells, table.index, strict=True)
     return one_row_a_word(
-        [from_text(str(n), text, f"{source}, row {r}") for n, text, r in rows], table
+        [from_text(str(n), text, f"{source}, row {r}", segment) for n, text, r in rows], table
     )

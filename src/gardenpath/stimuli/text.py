@@ -1,7 +1,7 @@
 """Making stimuli from running text and from lists of words."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ import regex
 
 from gardenpath.core.columns import labels, source_of
 from gardenpath.core.errors import InputError, log
-from gardenpath.core.script import is_unspaced, unspaced_length
+from gardenpath.core.script import has_word_spaces, is_unspaced, unspaced_length
 from gardenpath.core.stimulus import Stimuli, Stimulus
 from gardenpath.stimuli import sentences
 
@@ -23,16 +23,34 @@ _JOINS_LEFT = regex.compile(
 _JOINS_RIGHT = regex.compile(r"[\p{Ps}¿¡“]+")
 
 
-def from_text(name: str, text: str, place: str) -> Stimulus:
-    """Split text at white space. ``place`` names it in errors."""
+Segmenter = Callable[[str], list[str]]
+"""Cuts a stretch of text without spaces into pieces that join to give it."""
+
+
+def from_text(name: str, text: str, place: str, segment: Segmenter | None = None) -> Stimulus:
+    """Split text at white space, and with ``segment`` where that does not mark the words.
+
+    ``place`` names the text in errors.
+    """
     spans = np.array([found.span() for found in _WORD.finditer(text)], np.int64).reshape(-1, 2)
     words = text.split()
-    for word in words if not text.isascii() else ():
-        if unspaced_length(word) > _LONGEST_UNSPACED_WORD:
-            raise InputError(
-                f"{place}: {word[:20]!r} is in a script without spaces, so its words are "
-                "unknown. Give a table with one word a row, or put spaces between the words."
-            )
+    run_on = (
+        [] if text.isascii() else [w for w in words if unspaced_length(w) > _LONGEST_UNSPACED_WORD]
+    )
+    if segment and is_unspaced(text) and (run_on or not has_word_spaces(text)):
+        cut = [segment(word) if is_unspaced(word) else [word] for word in words]
+        edges = [
+            start + np.cumsum([0, *map(len, own)])
+            for start, own in zip(spans[:, 0], cut, strict=True)
+        ]
+        spans = np.concatenate([np.column_stack([own[:-1], own[1:]]) for own in edges])
+        words = [word for own in cut for word in own]
+    elif run_on:
+        raise InputError(
+            f"{place}: {run_on[0][:20]!r} is in a script without spaces, so its words are unknown. "
+            "Give a table with one word a row, or put spaces between the words. Chinese is "
+            "segmented with --language zh."
+        )
     return _stimulus(name, text, spans, words, place)
 
 

@@ -2,13 +2,19 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from gardenpath.core import files
 from gardenpath.core.defaults import Progress
 from gardenpath.core.errors import check_choice
 from gardenpath.core.files import PathLike
+from gardenpath.report.page import write_report
 from gardenpath.studies.study import Outcome, run_study
+from gardenpath.studies.study_file import read_study
 
-RECIPES = {path.stem: path for path in sorted(Path(__file__).with_name("recipes").glob("*.toml"))}
+_FOLDER = Path(__file__).with_name("recipes")
+RECIPES = {path.stem: path for path in sorted(_FOLDER.iterdir())}
+"""A study file, or a folder with one for each data set."""
 
 
 def reproduce(
@@ -18,10 +24,34 @@ def reproduce(
     seed: int | None = None,
     progress: Progress | None = None,
 ) -> Outcome:
-    """Run a published analysis end to end. Its study file is saved too, as a start for yours."""
+    """Run a published analysis end to end. Its study file is saved too, as a start for yours.
+
+    With several data sets, each has a subfolder, and its name is in the words' ``study``
+    column and in front of its results' names.
+    """
     check_choice("The reproduction", name, RECIPES)
-    outcome = run_study(RECIPES[name], output, seed=seed, progress=progress)
+    if RECIPES[name].is_file():
+        return _run(RECIPES[name], output, seed, progress)
+    parts = {
+        path.stem: _run(path, output and Path(output, path.stem), seed, progress)
+        for path in sorted(RECIPES[name].glob("*.toml"))
+    }
+    results = {f"{part}/{n}": one for part in parts for n, one in parts[part].results.items()}
+    if output is not None:
+        notes = dict.fromkeys(
+            read_study(path).note for path in sorted(RECIPES[name].glob("*.toml"))
+        )
+        title, note = name.replace("-", " ").capitalize(), " ".join(filter(None, notes))
+        write_report(list(results.values()), Path(output, "report.html"), title=title, note=note)
+    words = [outcome.words.assign(study=part) for part, outcome in parts.items()]
+    return Outcome(pd.concat(words, ignore_index=True), results)
+
+
+def _run(
+    recipe: Path, output: PathLike | None, seed: int | None, progress: Progress | None
+) -> Outcome:
+    outcome = run_study(recipe, output, seed=seed, progress=progress)
     if output is not None:
         with files.staged(output) as scratch:
-            (scratch / "study.toml").write_bytes(RECIPES[name].read_bytes())
+            (scratch / "study.toml").write_bytes(recipe.read_bytes())
     return outcome

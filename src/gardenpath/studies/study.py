@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from gardenpath.analyses.comparison import compare
+from gardenpath.analyses.conditions import condition_effects
 from gardenpath.analyses.fmri.analysis import fmri
 from gardenpath.core import files, tables
 from gardenpath.core.defaults import Progress
@@ -17,7 +18,8 @@ from gardenpath.core.files import PathLike
 from gardenpath.core.result import Result
 from gardenpath.core.stimulus import Stimuli
 from gardenpath.datasets.catalogue import load_data
-from gardenpath.predictors import registry
+from gardenpath.parsers.store import segmenter
+from gardenpath.predictors import calibration, registry
 from gardenpath.predictors.annotation import annotate
 from gardenpath.predictors.base import Predictor
 from gardenpath.report.page import write_report
@@ -52,14 +54,16 @@ def run_study(
     if "model" in options:
         options["model"] = _model(options["model"], folder)
     predictors = [_located(registry.parse(text), folder) for text in options.pop("predictors")]
-    stimuli = _stimuli(study.stimuli, folder)
-    seeded = {} if seed is None else {"seed": seed}
+    stimuli = _stimuli(
+        study.stimuli | {"segment": segmenter(options.get("language", "en"))}, folder
+    )
+    seeded: Table = {} if seed is None else {"seed": seed}
     # Reading the data first finds their faults before the model's long run.
     calls = {
         name: _PREPARE[kind](options | seeded, folder)
         for name, (kind, options) in study.analyses.items()
     }
-    words = annotate(stimuli, predictors, **options, progress=progress)
+    words = annotate(stimuli, predictors, **options | seeded, progress=progress)
 
     results = {}
     for name, call in calls.items():
@@ -106,7 +110,13 @@ def _fmri(options: Table, folder: Path) -> Callable[..., Result]:
     return partial(fmri, **options)
 
 
-_PREPARE = {"compare": _comparison, "fmri": _fmri}
+def _conditions(options: Table, folder: Path) -> Callable[..., Result]:
+    return partial(
+        condition_effects, **{k: v for k, v in options.items() if k not in ("title", "seed")}
+    )
+
+
+_PREPARE = {"compare": _comparison, "fmri": _fmri, "conditions": _conditions}
 
 
 def _model(name: str, folder: Path) -> str:
@@ -119,19 +129,20 @@ def _located(predictor: Predictor, folder: Path) -> Predictor:
     moved: dict[str, Any] = {}
     if settings.get("table"):
         moved["table"] = str(folder / settings["table"])
-    if settings.get("model"):
-        moved["model"] = _model(settings["model"], folder)
+    if settings.get("calibration") not in (None, *calibration.NAMED):
+        moved["calibration"] = str(folder / settings["calibration"])
+    for key in filter(settings.get, ("model", "parser", "embedder")):
+        moved[key] = _model(settings[key], folder)
     return replace(predictor, **moved)
 
 
 def _stimuli(section: Table, folder: Path) -> Stimuli:
     options = dict(section)
     part = options.pop("part", None)
+    options |= {key: folder / options[key] for key in ("transcript", "trees") if key in options}
     if "data" in options:
         return read_stimuli(load_data(options.pop("data"), part), **options)
     paths = [given] if isinstance(given := options.pop("path"), str) else given
-    if "transcript" in options:
-        options["transcript"] = folder / options["transcript"]
     return read_stimuli([folder / path for path in paths], **options)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, get_args, get_origin
 
 from gardenpath.analyses.comparison import compare
+from gardenpath.analyses.conditions import condition_effects
 from gardenpath.analyses.fmri.analysis import fmri
 from gardenpath.core import files
 from gardenpath.core.errors import InputError, suggestion
@@ -20,13 +21,14 @@ from gardenpath.stimuli.reader import read_stimuli
 Table = dict[str, Any]
 
 _TOP = {"format_version": int, "title": str, "note": str, "stimuli": dict, "annotate": dict}
-_TOP |= {"compare": list, "fmri": list, "published": list}
-_NOT_OPTIONS = ("progress", "participant_maps")
+_TOP |= {"compare": list, "fmri": list, "conditions": list, "published": list}
+_NOT_OPTIONS = ("progress", "participant_maps", "segment")
 _PUBLISHED = {"source": str, "note": str, "compare": str, "measure": str, "values": dict}
 # Each analysis's call, the keys that stand for its data, and the keys that it must have.
 _ANALYSES: dict[str, tuple[Callable[..., Any], dict[str, Any], list[str]]] = {
     "compare": (compare, {"responses": (str, list), "responses_file": str}, ["responses", "add"]),
     "fmri": (fmri, {"bold": (str, list)}, ["bold"]),
+    "conditions": (condition_effects, {}, ["measures", "condition", "levels", "critical"]),
 }
 
 

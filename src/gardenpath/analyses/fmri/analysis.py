@@ -10,6 +10,7 @@ from gardenpath.analyses.fmri import sources
 from gardenpath.analyses.fmri.plan import make_plan
 from gardenpath.analyses.fmri.regions import analyse_regions
 from gardenpath.analyses.fmri.sections import assign_sections
+from gardenpath.analyses.fmri.separate import analyse_separately
 from gardenpath.analyses.fmri.sources import Table
 from gardenpath.analyses.fmri.story import Story
 from gardenpath.analyses.fmri.timeline import Timeline
@@ -22,6 +23,7 @@ from gardenpath.core.result import Result
 from gardenpath.core.version import __version__
 from gardenpath.core.volume import Volume
 from gardenpath.responses.confounds import attach_confounds
+from gardenpath.stats import patterns
 from gardenpath.stats.hrf import SHAPES
 
 
@@ -40,6 +42,7 @@ def fmri(
     regions: Table | None = None,
     sections: Table | None = None,
     select: ColumnNames = None,
+    separately: bool = False,
     voxelwise: bool = False,
     mask: PathLike | None = None,
     participant_maps: PathLike | None = None,
@@ -65,6 +68,7 @@ def fmri(
     atlas, regions : ``"glasser"`` or a label image; a table of its regions
     sections : a table that says which section each run heard
     select : BIDS entities that choose runs, such as ``"task=lppEN"``
+    separately : in regions, add each target to the controls by itself, as voxels always do
     voxelwise, mask, participant_maps : map voxels; which; a folder for each participant's maps
     tr, start : seconds between scans; the time of a run's first scan on the words' clock
     hrf, high_pass : ``"spm"`` or ``"glover"``; drift slower than this many seconds is removed
@@ -83,6 +87,8 @@ def fmri(
         )
     table = sources.as_table(words)
     story = Story(table, [Path(path) for path in sources.as_list(audio)])
+    headers = list(map(str, table.columns))
+    add = [name for one in split_names(add) for name in patterns.columns_or_itself(one, headers)]
     plan = make_plan(
         story, controls, add, contrast, family, published=protocol == "published", seed=seed
     )
@@ -115,7 +121,8 @@ def fmri(
             progress=progress,
         )
     else:
-        result = analyse_regions(runs, known, timeline, plan, progress)
+        analyse = analyse_separately if separately else analyse_regions
+        result = analyse(runs, known, timeline, plan, progress)
 
     heard = [(run.subject, run.name, run.section, len(run.times)) for run in runs]
     shared = {

@@ -74,3 +74,18 @@ def _pooled_slopes(
         people >= PEOPLE_FOR_A_T_TEST, passes & (2 * agreeing > people), agreeing == people
     )
     return people, beta, between, is_widespread
+
+
+def calibrated_contrast(
+    first: list[str], second: list[str], shared: list[str], listeners: Listeners, group: Group
+) -> dict[str, np.ndarray]:
+    """Return the columns of the contrasts table, for each region and last over all of them."""
+    verdicts = [
+        group.contrast(first, second, shared, [listeners.sums], pooled=pooled)
+        for pooled in (False, True)
+    ]
+    difference, margin, p, p_fwe = np.hstack(
+        [[v.estimate, ROTATION_MARGIN * v.se, v.p, v.p_fwe] for v in verdicts]
+    )
+    bounds = {"difference": difference, "low": difference - margin, "high": difference + margin}
+    return bounds | {"p": p, "p_fwe": p_fwe, "reliable": p_fwe < ALPHA}

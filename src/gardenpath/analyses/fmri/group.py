@@ -87,10 +87,11 @@ class Group:
             sides[0], sides[1], shared.vectors, self._weighted(chunks), pooled=pooled
         )
 
-    def held_out_r2(self, sums: np.ndarray) -> np.ndarray:
-        """Return how much of each mean series the whole model predicts in left-out blocks."""
+    def held_out_r2(self, sums: np.ndarray, terms: Sequence[str]) -> np.ndarray:
+        """Return how much of each mean series these terms predict in left-out blocks."""
+        own = [self._timeline.terms.index(term) for term in terms]
         series = sums / np.sqrt(self.listeners)
-        model = Basis.empty(len(series)).extended(self._sums[:, :-1] / np.sqrt(self.listeners))
+        model = Basis.empty(len(series)).extended(self._sums[:, own] / np.sqrt(self.listeners))
         with np.errstate(invalid="ignore"):
             return 1 - model.left_out_error(series, self._timeline.blocks()) / (series**2).sum(0)
 

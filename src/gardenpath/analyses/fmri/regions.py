@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from gardenpath.analyses.fmri import bayesian
-from gardenpath.analyses.fmri.calibrated import ROTATION_MARGIN, calibrated_effects
+from gardenpath.analyses.fmri.calibrated import calibrated_contrast, calibrated_effects
 from gardenpath.analyses.fmri.group import Group
 from gardenpath.analyses.fmri.listeners import Listeners
-from gardenpath.analyses.fmri.plan import ALPHA, INTERVAL, Plan
+from gardenpath.analyses.fmri.plan import INTERVAL, Plan
 from gardenpath.analyses.fmri.timeline import Timeline
 from gardenpath.core.defaults import Progress
 from gardenpath.core.errors import log
@@ -28,12 +28,8 @@ _MOST_COURSES = 6
 def analyse_regions(
     runs: list[Run], regions: Regions, timeline: Timeline, plan: Plan, progress: Progress | None
 ) -> Result:
-    series = region_series(runs, regions, progress)
     timeline.check_separable(plan.terms)
-    group = Group(timeline, rotations=ROTATIONS)
-    listeners = Listeners(series, timeline, group)
-    if listeners.missing:
-        log.warning("%d series are constant or empty, and count as missing.", listeners.missing)
+    listeners, group = listen(runs, regions, timeline, progress)
     fit = bayesian.fit_hemispheres(listeners, timeline, regions.table, plan, progress)
 
     values = _published_effects(fit)
@@ -51,7 +47,7 @@ def analyse_regions(
     ]
     empty = pd.DataFrame(columns=["region", "first", "second", *_CONTRASTS])
     fit_table = regions.table.assign(
-        r2=group.held_out_r2(listeners.sums),
+        r2=group.held_out_r2(listeners.sums, plan.terms),
         noise_ceiling=listeners.noise_ceiling(),
     )
     tables = {
@@ -72,6 +68,16 @@ def analyse_regions(
     details = {"courses": _courses(fit_table, values["beta"], listeners, group)}
     images = {} if regions.image is None else {"regions": regions.image}
     return Result("fmri_regions", tables, details, settings, images=images)
+
+
+def listen(
+    runs: list[Run], regions: Regions, timeline: Timeline, progress: Progress | None
+) -> tuple[Listeners, Group]:
+    group = Group(timeline, rotations=ROTATIONS)
+    listeners = Listeners(region_series(runs, regions, progress), timeline, group)
+    if listeners.missing:
+        log.warning("%d series are constant or empty, and count as missing.", listeners.missing)
+    return listeners, group
 
 
 def _published_effects(fit: bayesian.Fit) -> dict[str, np.ndarray]:
@@ -109,23 +115,14 @@ def _contrast(
     draws = fit.delta_rmse @ (in_first.astype(float) - in_second)
     draws = np.column_stack([draws, np.nansum(draws, axis=1)])
     difference, (low, high) = draws.mean(0), np.quantile(draws, _TAILS, axis=0)
-    if plan.published:
-        has_slope = (effects["low"] * effects["high"] > 0)[:, in_first].any(1)
-        p = p_fwe = np.full(len(low), np.nan)
-        reliable = (low * high > 0) & np.append(has_slope, True)
-    else:
-        shared = [term for term in plan.terms if term not in first + second]
-        verdicts = [
-            group.contrast(first, second, shared, [listeners.sums], pooled=pooled)
-            for pooled in (False, True)
-        ]
-        difference, margin, p, p_fwe = np.hstack(
-            [[v.estimate, ROTATION_MARGIN * v.se, v.p, v.p_fwe] for v in verdicts]
-        )
-        low, high, reliable = difference - margin, difference + margin, p_fwe < ALPHA
+    has_slope = (effects["low"] * effects["high"] > 0)[:, in_first].any(1)
+    reliable = (low * high > 0) & np.append(has_slope, True)
     values = dict(
-        zip(_CONTRASTS, (difference, low, high, draws.mean(0), p, p_fwe, reliable), strict=True)
+        zip(_CONTRASTS, (difference, low, high, difference, np.nan, np.nan, reliable), strict=True)
     )
+    if not plan.published:
+        shared = [term for term in plan.terms if term not in first + second]
+        values |= calibrated_contrast(first, second, shared, listeners, group)
     return pd.DataFrame(
         {"region": [*names, ALL_REGIONS], "first": pair[0], "second": pair[1], **values}
     )

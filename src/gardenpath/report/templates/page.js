@@ -2,11 +2,10 @@ const tip = document.getElementById("tip");
 const show = (value) => (value === null ? "undefined" : String(Number(value.toPrecision(4))));
 
 for (const block of document.querySelectorAll(".shaded")) {
-  const columns = JSON.parse(block.querySelector("script").textContent);
+  const { columns, notes } = JSON.parse(block.querySelector("script").textContent);
   const words = [...block.querySelectorAll(".texts p span")];
   const places = new Map(words.map((word, place) => [word, place]));
   const choice = block.querySelector("select");
-  if (!choice) continue;
 
   const shade = () => {
     const { values, low, high, unit } = columns[choice.selectedIndex];
@@ -19,8 +18,8 @@ for (const block of document.querySelectorAll(".shaded")) {
     block.querySelector(".low").textContent = show(low);
     block.querySelector(".high").textContent = `${show(high)} ${unit}`;
   };
-  choice.addEventListener("change", shade);
-  shade();
+  choice?.addEventListener("change", shade);
+  if (choice) shade();
 
   block.addEventListener("mouseleave", () => (tip.hidden = true));
   block.addEventListener("mouseover", ({ target }) => {
@@ -29,6 +28,9 @@ for (const block of document.querySelectorAll(".shaded")) {
     if (tip.hidden) return;
     const lines = columns.map(({ name, unit, values }) =>
       `${name}: ${show(values[place])} ${values[place] === null ? "" : unit}`);
+    for (const [name, texts] of Object.entries(notes)) {
+      if (texts[place]) lines.push(`${name}:`, ...texts[place].split(" | ").map((part) => `  ${part}`));
+    }
     tip.textContent = [target.textContent, ...lines].join("\n");
     const box = target.getBoundingClientRect();
     const below = box.bottom + 6 + tip.offsetHeight < innerHeight;

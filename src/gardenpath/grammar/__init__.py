@@ -1,0 +1,1 @@
+"""Trees, their file formats, and what is counted on them."""

@@ -1,0 +1,1 @@
+"""Trainable parsers over a pretrained encoder."""

@@ -1,0 +1,1 @@
+"""The generative arc-hybrid dependency parser."""

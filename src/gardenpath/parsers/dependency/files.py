@@ -1,0 +1,66 @@
+"""Saving and loading a dependency parser's weights."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import safetensors
+import safetensors.numpy
+import safetensors.torch
+from torch import Tensor
+
+from gardenpath.core import files
+from gardenpath.core.errors import InputError
+from gardenpath.core.version import FORMAT_VERSION, __version__
+from gardenpath.lm.loading import choose_device
+from gardenpath.lm.source import locate
+from gardenpath.parsers.dependency.parser import DependencyParser
+from gardenpath.parsers.store import SETTINGS, TOKENISER, WEIGHTS, ParserSource
+from gardenpath.parsers.tokeniser import Tokeniser
+from gardenpath.parsers.training import own_weights
+
+
+def save_parser(
+    parser: DependencyParser, tokeniser: Tokeniser, facts: dict[str, Any], folder: Path
+) -> None:
+    """Write the adapters and heads in half precision, and the encoder's name and revision."""
+    source = locate(parser.settings["encoder"])
+    encoder = (
+        str(Path(source.name).absolute())
+        if source.is_folder
+        else f"{source.name}@{source.revision}"
+    )
+    stamp = {"format_version": FORMAT_VERSION, "gardenpath": __version__}
+    settings = stamp | facts | parser.settings | {"encoder": encoder}
+    weights = {name: weight.half() for name, weight in own_weights(parser.network).items()}
+    with files.staged(folder) as scratch:
+        (scratch / WEIGHTS).write_bytes(safetensors.torch.save(weights))
+        (scratch / TOKENISER).write_bytes(safetensors.numpy.save({"weights": tokeniser.weights}))
+        files.write_json(settings | {"expansions": tokeniser.expansions}, scratch / SETTINGS)
+
+
+def stored_weights(source: ParserSource) -> dict[str, Tensor]:
+    try:
+        return safetensors.torch.load_file(source.folder / WEIGHTS)
+    except (OSError, safetensors.SafetensorError) as error:
+        raise source.damaged(error) from error
+
+
+def load_parser(source: ParserSource, device: str | None = None) -> DependencyParser:
+    """Load a parser for use. The last two stay in memory."""
+    return _load(source, choose_device(device))
+
+
+@lru_cache(maxsize=2)
+def _load(source: ParserSource, device: str) -> DependencyParser:
+    weights = stored_weights(source)
+    try:
+        parser = DependencyParser(source.settings(), device)
+        if weights.keys() != own_weights(parser.network).keys():
+            raise InputError(f"The weights in {source.name} do not fit its {SETTINGS}.")
+        parser.network.load_state_dict(weights, strict=False)
+    except (KeyError, TypeError, RuntimeError) as error:
+        raise source.damaged(error) from error
+    parser.network.encoder.merge_adapters()
+    parser.network.requires_grad_(False)
+    return parser

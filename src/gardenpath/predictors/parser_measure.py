@@ -1,0 +1,39 @@
+"""The shared part of predictors that come from a dependency parser."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+from gardenpath.parsers.store import ParserSource, locate_parser
+from gardenpath.predictors.base import Predictor
+from gardenpath.predictors.batch import Batch
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParserMeasure(Predictor):
+    """
+    Attributes
+    ----------
+    scheme, language : pick a shipped parser
+    parser : a folder from `gardenpath.train`, in place of that
+    """
+
+    cached: ClassVar = True
+
+    scheme: Literal["ud", "sud"] = "ud"
+    language: str | None = None
+    parser: str | None = None
+
+    @property
+    def source(self) -> ParserSource:
+        return locate_parser(self.parser, self.scheme, self.language or "en")
+
+    def inputs(self, batch: Batch) -> dict[str, Any]:
+        names = batch.words["stimulus_id"][batch.starts_text].tolist()
+        return {
+            "texts": batch.fingerprint("sentence"),
+            "names": names,
+            "parser": self.source.revision,
+        }
+
+    def describe(self, batch: Batch) -> dict[str, Any]:
+        return batch.parsing(self.source).describe()

@@ -1,0 +1,79 @@
+import json
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from gardenpath.core.defaults import KEPT
+from gardenpath.core.errors import InputError
+from gardenpath.predictors.base import INFORMATION, number_list
+from gardenpath.predictors.batch import Batch
+from gardenpath.predictors.parser_measure import ParserMeasure
+from gardenpath.predictors.parsing import Request
+from gardenpath.predictors.registry import register
+
+MOST_DERIVATIONS = 32
+_MOST_SHOWN = 50
+_LONGEST_SHOWN = 60
+
+
+@register("syntactic_surprisal")
+@dataclass(frozen=True, kw_only=True)
+class SyntacticSurprisal(ParserMeasure):
+    """Negative log share of probability that the k best partial derivations keep at the word.
+
+    Attributes
+    ----------
+    variant : see `gardenpath.parsers.dependency.surprisal.Derivations`
+    k : such as ``"1-5"`` or ``"1,5"``; ``all`` gives the exact surprisal of ``full``
+    directions : ``best`` keeps only the likelier direction of each reduction
+    show : the sentences, counted through all the texts, whose trees a report can draw; or ``none``
+    """
+
+    units: ClassVar = {"syntactic_surprisal": INFORMATION}
+    citations: ClassVar = ("franzluebbers2024",)
+
+    variant: Literal["transitions", "prediction", "informed", "full"] = "transitions"
+    k: str = "1-5"
+    directions: Literal["both", "best"] = "both"
+    show: str = "1-6"
+
+    def _sizes(self) -> list[int]:
+        if self.k != "all":
+            return number_list(self.k, f"{self.name}:k", 1, MOST_DERIVATIONS)
+        if self.variant != "full":
+            raise InputError(f"{self.name}: k=all goes with variant=full; the others would be 0.")
+        return []
+
+    def _shown(self) -> list[int]:
+        numbers = (
+            [] if self.show == "none" else number_list(self.show, f"{self.name}:show", 1, 10**6)
+        )
+        if len(numbers) > _MOST_SHOWN:
+            raise InputError(f"{self.name}: show at most {_MOST_SHOWN} sentences.")
+        return [number - 1 for number in numbers]
+
+    @property
+    def _request(self) -> Request:
+        return Request(self.variant, max(self._sizes(), default=None), self.directions == "best")
+
+    def columns(self) -> dict[str, str]:
+        return {f"{self.name}_k{k}": INFORMATION for k in [*map(str, self._sizes())] or ["all"]}
+
+    def declare(self, batch: Batch) -> None:
+        self._shown()
+        batch.parsing(self.source).requests.add(self._request)
+
+    def __call__(self, batch: Batch) -> dict[str, np.ndarray]:
+        values = batch.parsing(self.source).surprisal(self._request)
+        return {
+            name: values[:, k - 1]
+            for name, k in zip(self.columns(), self._sizes() or [1], strict=True)
+        }
+
+    def describe(self, batch: Batch) -> dict[str, Any]:
+        parsing = batch.parsing(self.source)
+        lengths = np.diff(parsing.edges)
+        shown = [n for n in self._shown() if n < len(lengths) and lengths[n] <= _LONGEST_SHOWN]
+        traces = {"k": self._request.k or 5, "sentences": parsing.traces(shown, self._request)}
+        return super().describe(batch) | ({KEPT: json.dumps(traces)} if shown else {})
