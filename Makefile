@@ -19,6 +19,8 @@ lint: $(INSTALLED)
 benchmarks: $(INSTALLED)
 	$(BIN)/pip install -q -c constraints.txt -r benchmarks/requirements.txt
 	$(BIN)/python benchmarks/scoring.py
+	$(BIN)/python benchmarks/alternatives.py
+	$(BIN)/python benchmarks/syntax.py
 	$(BIN)/python benchmarks/comparing.py
 	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/fmri.py

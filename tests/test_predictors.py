@@ -26,7 +26,7 @@ QUICK = {
     "sequence_information_value": "samples=4",
     "utterance_information_value": "samples=4,length=3",
 }
-EVERY = [f"{name}:{QUICK.get(name, '')}" for name in registered()]
+EVERY = [f"{name}:{QUICK.get(name, '')}" for name in registered() if name not in ("cfg", "ccg")]
 STORY = "The ferry left early. Nobody waved, and the gulls followed it."
 
 

@@ -24,7 +24,7 @@ def _column(meaning: str) -> object:
 
 
 def annotate(
-    inputs: Annotated[list[Path], Argument(help="Text files, TextGrids, CoNLL-U, or one table.")],
+    inputs: Annotated[list[Path], Argument(help="Text files, TextGrids, trees, or one table.")],
     predictor: Annotated[
         list[str] | None,
         Option(
@@ -52,7 +52,10 @@ def annotate(
     text_column: Annotated[str | None, _column("One text a row.")] = None,
     transcript: Annotated[Path | None, Option(help="The spelling for a TextGrid's words.")] = None,
     tier: Annotated[str | None, Option(help="A TextGrid's tier of words.")] = None,
-    trees: Annotated[Path | None, Option(help="The texts' trees, in CoNLL-U.")] = None,
+    trees: Annotated[
+        list[Path] | None,
+        Option(help="The texts' trees: CoNLL-U, Penn or AUTO. Repeat for each file."),
+    ] = None,
     device: Device = None,
     seed: Seed = 0,
     cache: Annotated[bool, Option(help="Reuse and keep a model's values on disk.")] = True,
@@ -65,7 +68,7 @@ def annotate(
 
     if output is not None:
         tables.check_output(output)
-    files.check_outputs([output, report], [*inputs, transcript, trees])
+    files.check_outputs([output, report], [*inputs, transcript, *(trees or ())])
     stimuli = gp.read_stimuli(
         inputs,
         lines=lines,
@@ -77,7 +80,7 @@ def annotate(
         text_column=text_column,
         tier=tier,
         transcript=transcript,
-        trees=trees,
+        trees=trees or (),
         segment=gp.segmenter(language),
     )
     with console.progress() as progress:

@@ -3,10 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-import pandas as pd
 from rapidfuzz.distance import Indel
 
-from gardenpath.core.errors import InputError
 from gardenpath.core.script import spelling
 
 UNMATCHED = -1
@@ -64,47 +62,3 @@ def _match_letters(words: list[str], units: list[str]) -> Iterator[tuple[int, in
             words[word] in spoken and spoken in "".join(words)
         ):
             yield word, first, last
-
-
-def word_of_each_token(
-    words: pd.DataFrame, sentences: Sequence[Sequence[tuple[str, range]]]
-) -> np.ndarray:
-    """Give every token of some trees to one of the ``stimulus_id`` and ``word`` rows.
-
-    A sentence is a list of written pieces, each with the tokens that it stands for. A piece
-    that spells several words goes to the last of them.
-    """
-    spelled = words["word"].tolist()
-    pieces = [piece for sentence in sentences for piece, _ in sentence]
-    sentence_of = np.repeat(np.arange(len(sentences)) + 1, [len(one) for one in sentences])
-    owners = np.full(len(pieces), UNMATCHED)
-    matched = [
-        (w, first, last)
-        for w, (first, last) in enumerate(align(spelled, pieces).tolist())
-        if first != UNMATCHED
-    ]
-    previous_word = previous_piece = -1
-    for word, first, last in [*matched, (len(spelled), len(pieces), len(pieces))]:
-        lone_words = [n for n in range(previous_word + 1, word) if spelling(spelled[n])]
-        lone_pieces = [n for n in range(previous_piece + 1, first) if spelling(pieces[n])]
-        # Between the same neighbours, one word is taken to be a respelling.
-        if bool(lone_words) != bool(lone_pieces) or len(lone_words) > 1 or len(lone_pieces) > 3:
-            row = words.iloc[min([*lone_words, word, len(words) - 1])]
-            place = min([*lone_pieces, first, len(pieces) - 1])
-            raise InputError(
-                f"The trees do not match the text: stimulus {row['stimulus_id']!r} has "
-                f"{' '.join(spelled[n] for n in lone_words[:5]) or 'nothing'!r} near "
-                f"{row['word']!r}, where tree {sentence_of[place]} has "
-                f"{' '.join(pieces[n] for n in lone_pieces[:5]) or 'nothing'!r}. Give one tree "
-                "for each sentence of the texts, in their order."
-            )
-        owners[lone_pieces] = lone_words[:1]
-        nearby = range(max(previous_word, 0), min(word + 1, len(spelled)))
-        for mark in range(previous_piece + 1, first):
-            if owners[mark] == UNMATCHED:
-                holders = [n for n in nearby if pieces[mark] in spelled[n]]
-                alone = [n for n in holders if spelled[n] == pieces[mark]]
-                owners[mark] = [*alone, *holders, nearby[0]][0]
-        owners[first : last + 1] = word
-        previous_word, previous_piece = word, last
-    return np.repeat(owners, [len(span) for sentence in sentences for _, span in sentence])

@@ -1,8 +1,8 @@
 """Cached contexts from which a text's states can be continued."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -13,9 +13,16 @@ from gardenpath.lm.texts import Tokenised, Windows
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from gardenpath.lm.model import Context
+    from gardenpath.lm.model import Context, LanguageModel
 
-_PACK_SIZE = 1024
+_PACK_SIZE = 2048
+
+
+class Passage(NamedTuple):
+    """A context that ends at the last of some states, which are in rising order."""
+
+    tokens: np.ndarray
+    states: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,21 +40,12 @@ class Stems:
     final: "Tensor"
 
 
-def stems(texts: Tokenised, wanted: np.ndarray, *, room: int, at_once: int) -> Iterator[Stems]:
-    """Yield the wanted states in groups. What was added for one group is gone for the next.
-
-    A state has the context that it has in scoring, less ``room`` tokens on the left where
-    that many more would not fit in the model. A state with no context is left out.
-    """
-    is_wanted = np.zeros(len(texts.targets), bool)
-    is_wanted[wanted] = True
-    sequences, owned = [], []
-    for sequence, states in _with_room(texts, room):
-        if len(chosen := states[is_wanted[states]]):
-            sequences.append(sequence[: len(sequence) - (states[-1] - chosen[-1])])
-            owned.append(chosen)
+def stems(model: "LanguageModel", passages: Iterable[Passage], *, at_once: int) -> Iterator[Stems]:
+    """Yield the passages' states in groups. What was added for one group is gone for the next."""
+    passages = list(passages)
+    sequences, owned = [one.tokens for one in passages], [one.states for one in passages]
     for batch in pack(sequences, _PACK_SIZE):
-        context = texts.model.context(fast=True)
+        context = model.context(fast=True)
         final = context.extend(batch.forest.tokens, batch.forest.parents).final
         states = np.concatenate([owned[n] for n in batch.nodes])
         nodes = np.concatenate(
@@ -58,6 +56,18 @@ def stems(texts: Tokenised, wanted: np.ndarray, *, room: int, at_once: int) -> I
         for group in np.array_split(order, -(-len(order) // at_once)):
             yield Stems(context, states[group], nodes[group], final[nodes[group]])
             context.truncate(len(batch.forest))
+
+
+def scoring_passages(texts: Tokenised, wanted: np.ndarray, room: int) -> Iterator[Passage]:
+    """Give each wanted state the context that it has in scoring, if it has any.
+
+    Where ``room`` more tokens would not fit in the model, that many go from the left.
+    """
+    is_wanted = np.zeros(len(texts.targets), bool)
+    is_wanted[wanted] = True
+    for sequence, states in _with_room(texts, room):
+        if len(chosen := states[is_wanted[states]]):
+            yield Passage(sequence[: len(sequence) - (states[-1] - chosen[-1])], chosen)
 
 
 def _with_room(texts: Tokenised, room: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:

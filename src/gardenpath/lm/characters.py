@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from math import inf
 from typing import TYPE_CHECKING
 
@@ -9,15 +10,15 @@ import numpy as np
 
 from gardenpath.core.errors import InputError
 from gardenpath.lm.beam import Path, byte_surprisals
-from gardenpath.lm.branching import Stems, stems
+from gardenpath.lm.branching import Passage, Stems, stems
 from gardenpath.lm.texts import Tokenised
 
 if TYPE_CHECKING:
     from torch import Tensor
 
 _WARM_UP = 4
-_ROOM = 128
-_PATHS_AT_ONCE = 10_000
+_LONGEST_WINDOW = 1024
+_PATHS_AT_ONCE = 13_000
 _PATHS_PER_BYTE_AND_BEAM = 0.35
 
 
@@ -25,7 +26,7 @@ _PATHS_PER_BYTE_AND_BEAM = 0.35
 class _Stretch:
     """Bytes that one beam reads; the first ``skipped`` only fill the beam."""
 
-    state: int
+    context: np.ndarray
     text: bytes
     skipped: int
     first_byte: int
@@ -35,10 +36,11 @@ class Characters:
     """The texts in stretches of ``stretch`` tokens.
 
     A stretch sums over the tokenisations of its own bytes and of the four tokens before it,
-    given the tokeniser's usual tokens for all that is earlier.
+    given the tokeniser's usual tokens for what is earlier. By default it is as long as leaves
+    the model room for some context, and for tokenisations longer than the usual one.
     """
 
-    def __init__(self, texts: Tokenised, *, beam: int, stretch: int) -> None:
+    def __init__(self, texts: Tokenised, *, beam: int, stretch: int | None) -> None:
         self._texts, self._beam = texts, beam or inf
         self._spellings = texts.model.vocabulary.spellings
         spelling = self._spellings.of_token
@@ -47,37 +49,48 @@ class Characters:
             raise InputError(f"The tokens of {texts.model.source.name} do not spell out the text.")
         self._pieces = [spelling[token] for token in texts.tokens.tolist()]
         self._offsets = np.cumsum([0, *map(len, self._pieces)])
-        self.stretches: list[_Stretch] = []
-        for number, end in enumerate(texts.text_ends.tolist()):
+        limit = texts.model.max_window or 2 * _LONGEST_WINDOW
+        longest = min(limit, _LONGEST_WINDOW) * 3 // 8
+        if not 1 <= (stretch := longest if stretch is None else stretch) <= longest:
+            raise InputError(f"With {texts.model.source.name}, stretch can be 1 to {longest}.")
+        room = min(limit // 2, 4 * (stretch + _WARM_UP))
+        self.stretches = list(self._cut(stretch, max(2, min(texts.window, limit - room) - 1)))
+
+    def _cut(self, stretch: int, most_context: int) -> Iterator[_Stretch]:
+        texts, step = self._texts, most_context // 2
+        for begin, end in pairwise([0, *texts.text_ends.tolist()]):
             # Without a start token, nothing predicts the first token.
-            begin = (int(texts.text_ends[number - 1]) if number else 0) + 1 - len(texts.lead)
-            for start in range(begin, end, stretch):
-                early, stop = max(begin, start - _WARM_UP), min(end, start + stretch)
-                skipped = int(self._offsets[start] - self._offsets[early])
-                text = b"".join(self._pieces[early:stop])
-                self.stretches.append(_Stretch(early + number, text, skipped, self._offsets[start]))
-        self._room = min(max(_ROOM, 3 * stretch), (texts.model.max_window or 2**20) // 2)
+            for start in range(first := begin + 1 - len(texts.lead), end, stretch):
+                early, stop = max(first, start - _WARM_UP), min(end, start + stretch)
+                # Contexts begin at few places, so that stretches can share them.
+                left = begin + max(0, -((most_context - (early - begin)) // step) * step)
+                yield _Stretch(
+                    np.concatenate([texts.lead, texts.tokens[left:early]]),
+                    b"".join(self._pieces[early:stop]),
+                    int(self._offsets[start] - self._offsets[early]),
+                    int(self._offsets[start]),
+                )
 
     def read(self, wanted: Collection[int]) -> Iterator[tuple[int, list[float]]]:
         """Yield the number of each wanted stretch, with its bytes' surprisals in nats."""
-        by_state: dict[int, list[int]] = {}
-        for number in wanted:
-            by_state.setdefault(self.stretches[number].state, []).append(number)
-        size = np.mean([len(stretch.text) for stretch in self.stretches] or [1])
-        at_once = max(
-            1, int(_PATHS_AT_ONCE / max(1, size * min(self._beam, 100) * _PATHS_PER_BYTE_AND_BEAM))
-        )
-        states = np.array(list(by_state), np.int64)
-        for group in stems(self._texts, states, room=self._room, at_once=at_once):
-            yield from self._read_together(group, [by_state[s] for s in group.states.tolist()])
+        # Stretches of like length finish together, and so keep the batches full.
+        waiting = sorted(wanted, key=lambda number: len(self.stretches[number].text))
+        while waiting:
+            paths = (
+                len(self.stretches[waiting[-1]].text)
+                * min(self._beam, 100)
+                * _PATHS_PER_BYTE_AND_BEAM
+            )
+            count = max(1, int(_PATHS_AT_ONCE / max(1, paths)))
+            waiting, chosen = waiting[:-count], waiting[-count:]
+            passages = (Passage(self.stretches[n].context, np.array([n])) for n in chosen)
+            for group in stems(self._texts.model, passages, at_once=count):
+                yield from self._read_together(group)
 
-    def _read_together(
-        self, group: Stems, numbers: list[list[int]]
-    ) -> Iterator[tuple[int, list[float]]]:
-        places = [place for place, own in enumerate(numbers) for _ in own]
-        flat = [number for own in numbers for number in own]
-        roots = [(n, Path(0.0, 0, node=group.nodes[p])) for n, p in zip(flat, places, strict=True)]
-        self._learn(group, group.final[places], roots)
+    def _read_together(self, group: Stems) -> Iterator[tuple[int, list[float]]]:
+        pairs = zip(group.states.tolist(), group.nodes.tolist(), strict=True)
+        roots = [(number, Path(0.0, 0, node=node)) for number, node in pairs]
+        self._learn(group, group.final, roots)
         readers = {
             number: byte_surprisals(root, len(self.stretches[number].text), self._beam)
             for number, root in roots

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gardenpath.lm.branching import Stems, stems
+from gardenpath.lm.branching import Stems, scoring_passages, stems
 from gardenpath.lm.decoders import Distributions, noise_width
 from gardenpath.lm.model import LanguageModel
 from gardenpath.lm.sampler import LONGEST_ACTUAL, PADDING, Continuations, Draws, Sampler
@@ -32,7 +32,8 @@ def draw(texts: Tokenised, wanted: np.ndarray, sampler: Sampler) -> Iterator[tup
     # Samples of words end well before their limit.
     expected = min(sampler.length, 2 * (sampler.words or sampler.length))
     at_once = max(1, budget // (sampler.samples * expected))
-    for group in stems(texts, wanted, room=max(sampler.length, LONGEST_ACTUAL), at_once=at_once):
+    passages = scoring_passages(texts, wanted, room=max(sampler.length, LONGEST_ACTUAL))
+    for group in stems(model, passages, at_once=at_once):
         states = group.states.tolist()
         with torch.inference_mode():
             drawn = _Growth(model, group, sampler, [actual.get(s, []) for s in states]).run()

@@ -82,7 +82,9 @@ def annotate(
         for column, own_unit in predictor.columns().items():
             numbers = values[column] * PER_NAT[unit] if own_unit == INFORMATION else values[column]
             name = predictor.column_name(column)
-            added[name] = numbers.where(has_word).array[stimuli.word_of_row]
+            added[name] = numbers.where(has_word | (not predictor.needs_spelling)).array[
+                stimuli.word_of_row
+            ]
             provenance[name] = (
                 _record(predictor, unit if own_unit == INFORMATION else own_unit) | facts
             )

@@ -1,6 +1,7 @@
 """What a predictor is, and what it is given."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args, get_origin
@@ -11,6 +12,9 @@ from gardenpath.core.errors import InputError, check_choice
 
 if TYPE_CHECKING:
     from gardenpath.predictors.batch import Batch
+
+_MOST_SHOWN = 50
+_LONGEST_SHOWN = 80
 
 INFORMATION = "nats"
 """Columns in this unit are converted to the unit that the user asks for."""
@@ -28,6 +32,7 @@ class Predictor:
     citations : keys of `gardenpath.report.references`
     version : raise it when values change, so that cached ones are not reused
     cached : whether its values are worth keeping on disk
+    needs_spelling : whether a row with an empty word can have no value
     rename : a name for its column (``as=`` on the command line)
     """
 
@@ -36,6 +41,7 @@ class Predictor:
     citations: ClassVar[tuple[str, ...]] = ()
     version: ClassVar[int] = 1
     cached: ClassVar[bool] = False
+    needs_spelling: ClassVar[bool] = True
 
     _: KW_ONLY
     rename: str | None = field(default=None, compare=False)
@@ -84,6 +90,14 @@ class Predictor:
         if column.startswith(self.name):
             return self.rename + column.removeprefix(self.name)
         return f"{self.rename}_{column}"
+
+
+def shown_sentences(show: str, name: str, lengths: Sequence[int]) -> list[int]:
+    """Read a ``show`` option. Return, from 0, those sentences that exist and can be drawn."""
+    numbers = [] if show.lower() == "none" else number_list(show, f"{name}:show", 1, 10**6)
+    if len(numbers) > _MOST_SHOWN:
+        raise InputError(f"{name}: show at most {_MOST_SHOWN} sentences.")
+    return [n - 1 for n in numbers if n <= len(lengths) and lengths[n - 1] <= _LONGEST_SHOWN]
 
 
 def number_list(given: object, option: str, lowest: int, highest: int) -> list[int]:

@@ -43,16 +43,17 @@ class CharacterMeasure(ModelMeasure):
     Attributes
     ----------
     beam : tokenisations kept after each byte; 0 keeps all, which only tiny inputs allow
-    stretch : tokens after which the beam starts afresh from the usual tokenisation
+    stretch : tokens after which the beam starts afresh from the usual tokenisation; by
+        default 384. Shorter stretches of one text are read side by side, and so sooner
     """
 
     beam: int = 5
-    stretch: int = 32
+    stretch: int | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not 0 <= self.beam <= 1000 or not 1 <= self.stretch <= 160:
-            raise InputError(f"{self.name}: beam can be 0 to 1,000, and stretch 1 to 160.")
+        if not 0 <= self.beam <= 1000:
+            raise InputError(f"{self.name}: beam can be 0 to 1,000.")
 
     def declare(self, batch: Batch) -> None:
         """Nothing is needed from the shared scoring pass."""

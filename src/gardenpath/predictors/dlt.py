@@ -1,16 +1,17 @@
 import hashlib
 import re
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
-import pandas as pd
 
-from gardenpath.core.alignment import word_of_each_token
 from gardenpath.core.errors import check_choice
-from gardenpath.grammar.dependencies import UNIVERSAL_TAGS
+from gardenpath.core.leaves import Leaves, match_leaves
+from gardenpath.grammar.dependencies import UNIVERSAL_TAGS, DependencyTree
 from gardenpath.grammar.memory import EVENTS, REFERENTS, STATES, memory_costs
+from gardenpath.grammar.penn import unescape
 from gardenpath.predictors.batch import Batch
+from gardenpath.predictors.given_trees import by_word, trees_of
 from gardenpath.predictors.parser_measure import ParserMeasure
 from gardenpath.predictors.registry import register
 
@@ -24,6 +25,7 @@ class Dlt(ParserMeasure):
 
     Attributes
     ----------
+    align : how given trees find their words; see `StepCounts`
     referents : the tags that introduce a discourse referent
     """
 
@@ -32,10 +34,11 @@ class Dlt(ParserMeasure):
     )
     citations: ClassVar = ("gibson2000",)
 
+    align: Literal["spelling", "position"] = "spelling"
     referents: str = ",".join(REFERENTS)
 
     def inputs(self, batch: Batch) -> dict[str, Any]:
-        if not (trees := batch.stimuli.trees):
+        if not (trees := trees_of(batch, DependencyTree)):
             return super().inputs(batch)
         content = repr([(tree.forms, tree.heads, tree.tags) for tree in trees])
         return {
@@ -44,30 +47,30 @@ class Dlt(ParserMeasure):
         }
 
     def declare(self, batch: Batch) -> None:
-        if not batch.stimuli.trees:
+        if not trees_of(batch, DependencyTree):
             batch.parsing(self.source).needs_trees = True
 
     def describe(self, batch: Batch) -> dict[str, Any]:
-        return {"trees": "given"} if batch.stimuli.trees else super().describe(batch)
+        return {"trees": "given"} if trees_of(batch, DependencyTree) else super().describe(batch)
 
     def __call__(self, batch: Batch) -> dict[str, np.ndarray]:
         referents = re.split(r"[,;+ ]+", self.referents.upper())
         for tag in referents:
             check_choice("dlt:referents", tag, UNIVERSAL_TAGS)
-        if given := batch.stimuli.trees:
-            owners = word_of_each_token(batch.words, [tree.surface() for tree in given])
+        if given := trees_of(batch, DependencyTree):
+            surfaces = [tree.surface() for tree in given]
+            forms = [[unescape(form) for form, _ in one] for one in surfaces]
+            leaves = match_leaves(batch.words, forms, by_position=self.align == "position")
+            sizes = [len(span) for surface in surfaces for _, span in surface]
+            of_row = np.repeat(np.arange(len(sizes)), sizes)
             costs = [memory_costs(tree, referents) for tree in given]
         else:
             parsing = batch.parsing(self.source)
-            owners, costs = (
-                parsing.word_of_token,
-                [
-                    memory_costs(tree, referents) if tree else np.full((len(forms), 4), np.nan)
-                    for tree, forms in zip(parsing.trees, parsing.sentences, strict=True)
-                ],
-            )
-        by_word = pd.DataFrame(
-            np.concatenate([np.empty((0, 4)), *costs]), columns=list(self.units)
-        ).groupby(owners)
-        values = by_word[list(EVENTS)].sum(min_count=1).join(by_word[list(STATES)].last())
-        return {name: values[name].reindex(batch.words.index).to_numpy() for name in self.units}
+            leaves = Leaves(parsing.word_of_token)
+            of_row = np.arange(len(parsing.forms))
+            costs = [
+                memory_costs(tree, referents) if tree else np.full((len(tokens), 4), np.nan)
+                for tree, tokens in zip(parsing.trees, parsing.sentences, strict=True)
+            ]
+        merges = dict.fromkeys(EVENTS, "sum") | dict.fromkeys(STATES, "last")
+        return by_word(batch, leaves, of_row, np.concatenate([np.empty((0, 4)), *costs]), merges)

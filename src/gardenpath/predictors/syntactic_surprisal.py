@@ -6,15 +6,13 @@ import numpy as np
 
 from gardenpath.core.defaults import KEPT
 from gardenpath.core.errors import InputError
-from gardenpath.predictors.base import INFORMATION, number_list
+from gardenpath.predictors.base import INFORMATION, number_list, shown_sentences
 from gardenpath.predictors.batch import Batch
 from gardenpath.predictors.parser_measure import ParserMeasure
 from gardenpath.predictors.parsing import Request
 from gardenpath.predictors.registry import register
 
 MOST_DERIVATIONS = 32
-_MOST_SHOWN = 50
-_LONGEST_SHOWN = 60
 
 
 @register("syntactic_surprisal")
@@ -45,14 +43,6 @@ class SyntacticSurprisal(ParserMeasure):
             raise InputError(f"{self.name}: k=all goes with variant=full; the others would be 0.")
         return []
 
-    def _shown(self) -> list[int]:
-        numbers = (
-            [] if self.show == "none" else number_list(self.show, f"{self.name}:show", 1, 10**6)
-        )
-        if len(numbers) > _MOST_SHOWN:
-            raise InputError(f"{self.name}: show at most {_MOST_SHOWN} sentences.")
-        return [number - 1 for number in numbers]
-
     @property
     def _request(self) -> Request:
         return Request(self.variant, max(self._sizes(), default=None), self.directions == "best")
@@ -61,7 +51,7 @@ class SyntacticSurprisal(ParserMeasure):
         return {f"{self.name}_k{k}": INFORMATION for k in [*map(str, self._sizes())] or ["all"]}
 
     def declare(self, batch: Batch) -> None:
-        self._shown()
+        shown_sentences(self.show, self.name, [])
         batch.parsing(self.source).requests.add(self._request)
 
     def __call__(self, batch: Batch) -> dict[str, np.ndarray]:
@@ -73,7 +63,6 @@ class SyntacticSurprisal(ParserMeasure):
 
     def describe(self, batch: Batch) -> dict[str, Any]:
         parsing = batch.parsing(self.source)
-        lengths = np.diff(parsing.edges)
-        shown = [n for n in self._shown() if n < len(lengths) and lengths[n] <= _LONGEST_SHOWN]
+        shown = shown_sentences(self.show, self.name, np.diff(parsing.edges).tolist())
         traces = {"k": self._request.k or 5, "sentences": parsing.traces(shown, self._request)}
         return super().describe(batch) | ({KEPT: json.dumps(traces)} if shown else {})

@@ -12,6 +12,7 @@ from gardenpath.grammar.dependencies import DependencyTree
 from gardenpath.parsers.store import LONGEST_SENTENCE, ParserSource, locate_parser
 from gardenpath.predictors.annotation import as_stimuli
 from gardenpath.predictors.batch import Batch
+from gardenpath.predictors.given_trees import trees_of
 
 
 def parse(
@@ -35,10 +36,10 @@ def parse(
     source = locate_parser(parser, grammar, language)
     stimuli = as_stimuli(stimuli, None if tokenized else source.tokeniser().cut)
     batch = Batch(stimuli, model=defaults.MODEL, device=device, cache=False, progress=progress)
-    if stimuli.trees:
+    if given := trees_of(batch, DependencyTree):
         blanks = [
             replace(_blank(t.forms, t.comments), joined=t.joined, contractions=t.contractions)
-            for t in stimuli.trees
+            for t in given
         ]
     elif tokenized:
         blanks = [

@@ -112,16 +112,17 @@ class ShadedText:
 
 
 @dataclass(frozen=True, eq=False)
-class PartialTrees:
-    """Sentences to step through; ``trees.js`` draws the ``content``."""
+class Stepper:
+    """Sentences to step through; the ``script`` of that name draws the ``content``."""
 
-    kind: ClassVar = "trees"
+    kind: ClassVar = "stepper"
+    script: str
     titles: list[str]
     content: dict[str, Any]
     caption: str
 
 
-Block = Paragraph | Chart | MethodsText | PartialTrees | Table | ShadedText
+Block = Paragraph | Chart | MethodsText | Stepper | Table | ShadedText
 
 
 @dataclass(frozen=True)

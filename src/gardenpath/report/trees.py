@@ -1,11 +1,11 @@
-"""The parser's partial trees, word by word."""
+"""Trees to step through, word by word."""
 
 import json
 import math
 from typing import Any
 
 from gardenpath.core.defaults import KEPT
-from gardenpath.report.blocks import Block, PartialTrees
+from gardenpath.report.blocks import Block, Stepper
 
 _RANKINGS = {
     "transitions": "by the parser’s steps alone",
@@ -15,25 +15,39 @@ _RANKINGS = {
 }
 
 
-def partial_trees(provenance: dict[str, dict[str, Any]]) -> list[Block]:
-    blocks: list[Block] = []
+def steppers(provenance: dict[str, dict[str, Any]]) -> dict[str, list[Block]]:
+    parts: dict[str, list[Block]] = {"Partial trees": [], "Parser steps": []}
     for column, record in provenance.items():
-        if record["predictor"] != "syntactic_surprisal" or KEPT not in record:
+        if KEPT not in record or record["predictor"] not in ("syntactic_surprisal", "cfg", "ccg"):
             continue
-        content, variant = json.loads(record[KEPT]), record["settings"]["variant"]
-        if not content["sentences"]:
-            continue
-        per_nat = 1 / math.log(2) if record["unit"] == "bits" else 1
-        content |= {"unit": record["unit"], "perNat": per_nat, "name": variant}
+        content = json.loads(record[KEPT])
         titles = [
             "{} {}: {}".format(*one["place"], " ".join(one["tokens"])[:70])
             for one in content["sentences"]
         ]
-        caption = (
-            f"{column.rpartition('_k')[0]}: the best partial derivations "
-            f"({record['grammar'].upper()}), ranked {_RANKINGS[variant]}, each with its share of "
-            "all derivations. Bold tokens are still on the stack, without a head. Move the "
-            "slider, or click a token at the bottom."
-        )
-        blocks.append(PartialTrees(titles, content, caption))
-    return blocks
+        if titles and record["predictor"] == "syntactic_surprisal":
+            parts["Partial trees"].append(_partial_trees(column, record, titles, content))
+        elif titles:
+            caption = (
+                f"{record['predictor'].upper()}: the nodes built at the chosen token are orange, "
+                "and later ones pale. Under each token is its count. Click a token."
+            )
+            parts["Parser steps"].append(Stepper("steps", titles, content, caption))
+    return parts
+
+
+def _partial_trees(
+    column: str, record: dict[str, Any], titles: list[str], content: dict[str, Any]
+) -> Block:
+    variant, per_nat = (
+        record["settings"]["variant"],
+        1 / math.log(2) if record["unit"] == "bits" else 1,
+    )
+    caption = (
+        f"{column.rpartition('_k')[0]}: the best partial derivations "
+        f"({record['grammar'].upper()}), ranked {_RANKINGS[variant]}, each with its share of "
+        "all derivations. Bold tokens are still on the stack, without a head. Move the "
+        "slider, or click a token at the bottom."
+    )
+    labels = {"unit": record["unit"], "perNat": per_nat, "name": variant}
+    return Stepper("trees", titles, content | labels, caption)

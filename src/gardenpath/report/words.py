@@ -8,7 +8,7 @@ from gardenpath.core.order import ReadingOrder
 from gardenpath.report import comparison_figures
 from gardenpath.report.blocks import Block, Section, ShadedText, Table
 from gardenpath.report.methods import Methods
-from gardenpath.report.trees import partial_trees
+from gardenpath.report.trees import steppers
 
 
 def section(table: pd.DataFrame) -> Section:
@@ -23,7 +23,8 @@ def section(table: pd.DataFrame) -> Section:
     # A model's own measure is what people come to see.
     names.sort(
         key=lambda name: (
-            {"model", "parser"}.isdisjoint(provenance.get(name, {})) or "context_tokens" in name
+            {"model", "parser", "trees"}.isdisjoint(provenance.get(name, {}))
+            or "context_tokens" in name
         )
     )
     values = rows[names].astype(float)
@@ -33,7 +34,7 @@ def section(table: pd.DataFrame) -> Section:
     )
     words[notes] = rows[notes].to_numpy()
     parts: dict[str, list[Block]] = {"": [ShadedText(words, values, units)]}
-    parts["Partial trees"] = partial_trees(provenance)
+    parts |= steppers(provenance)
     if names and len(rows):
         summary = values.agg(["mean", "std", "min", "max"]).T.rename(columns={"std": "SD"})
         summary.insert(0, "undefined", values.isna().sum())

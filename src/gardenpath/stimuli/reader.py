@@ -15,11 +15,10 @@ from gardenpath.core.errors import InputError, listing, log
 from gardenpath.core.files import PathLike
 from gardenpath.core.keys import ColumnNames, Keys, find_keys, split_names
 from gardenpath.core.stimulus import Stimuli, Stimulus
-from gardenpath.grammar.conllu import read_conllu
 from gardenpath.stimuli.context_rows import from_context_rows
 from gardenpath.stimuli.text import Segmenter, from_text, one_row_a_word
 from gardenpath.stimuli.textgrid import read_textgrid
-from gardenpath.stimuli.trees import from_trees
+from gardenpath.stimuli.trees import READERS, from_trees, read_trees
 from gardenpath.stimuli.word_rows import from_word_rows
 
 Source: TypeAlias = PathLike | pd.DataFrame
@@ -48,10 +47,10 @@ def read_stimuli(
     text_column: str | None = None,
     tier: str | None = None,
     transcript: PathLike | None = None,
-    trees: PathLike | None = None,
+    trees: PathLike | Sequence[PathLike] = (),
     segment: Segmenter | None = None,
 ) -> Stimuli:
-    """Read text files, TextGrids, CoNLL-U, or one table (a file or a DataFrame).
+    """Read text files, TextGrids, files of trees, or one table (a file or a DataFrame).
 
     Parameters
     ----------
@@ -61,17 +60,18 @@ def read_stimuli(
     context_column : each row has the text before its word
     text_column : one text a row
     tier, transcript : for a TextGrid
-    trees : a CoNLL-U file with all the texts' sentences, in order
+    trees : files of CoNLL-U, Penn brackets or AUTO; each kind covers all the texts, in order
     segment : finds the words of running text in a script without spaces; see `segmenter`
     """
     sources = [source] if isinstance(source, str | os.PathLike | pd.DataFrame) else list(source)
     named = [word_column, position_column, sentence_column, context_column, text_column]
     names = [name for name in named if name] + split_names(stimulus_column)
-    given = tuple(read_conllu(trees)) if trees else ()
+    paths = [trees] if isinstance(trees, str | os.PathLike) else trees
+    given = tuple(chain.from_iterable(map(read_trees, paths)))
     if not names and sources and all(map(_is_treebank, sources)):
-        banks = [read_conllu(path) for path in sources]
-        texts = [from_trees(files.stem(p), bank) for p, bank in zip(sources, banks, strict=True)]
-        return replace(_distinct(texts), trees=given or tuple(chain.from_iterable(banks)))
+        banks = [read_trees(path) for path in sources]
+        texts = [from_trees(p, bank) for p, bank in zip(sources, banks, strict=True)]
+        return replace(_distinct(texts), trees=(*chain.from_iterable(banks), *given))
     if not names and not any(map(_is_table, sources)):
         if transcript is not None and len(sources) > 1:
             raise InputError("--transcript belongs to one TextGrid. Annotate each by itself.")
@@ -129,7 +129,7 @@ def _distinct(texts: list[Stimulus]) -> Stimuli:
 
 
 def _is_treebank(source: Source) -> bool:
-    return not isinstance(source, pd.DataFrame) and files.extension(source) in (".conllu", ".conll")
+    return not isinstance(source, pd.DataFrame) and files.extension(source) in READERS
 
 
 def _is_table(source: Source) -> bool:

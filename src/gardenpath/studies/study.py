@@ -139,7 +139,9 @@ def _located(predictor: Predictor, folder: Path) -> Predictor:
 def _stimuli(section: Table, folder: Path) -> Stimuli:
     options = dict(section)
     part = options.pop("part", None)
-    options |= {key: folder / options[key] for key in ("transcript", "trees") if key in options}
+    for key in {"transcript", "trees"} & set(options):
+        given = options[key]
+        options[key] = folder / given if isinstance(given, str) else [folder / one for one in given]
     if "data" in options:
         return read_stimuli(load_data(options.pop("data"), part), **options)
     paths = [given] if isinstance(given := options.pop("path"), str) else given

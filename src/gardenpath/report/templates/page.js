@@ -1,5 +1,12 @@
 const tip = document.getElementById("tip");
 const show = (value) => (value === null ? "undefined" : String(Number(value.toPrecision(4))));
+const textWidth = (text) => 16 + [...text].reduce((sum, c) => sum + (c > "\u2e7f" ? 15 : 8), 0);
+const addShape = (parent, tag, attributes, text) => {
+  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [key, value] of Object.entries(attributes)) node.setAttribute(key, value);
+  if (text !== undefined) node.textContent = text;
+  return parent.appendChild(node);
+};
 
 for (const block of document.querySelectorAll(".shaded")) {
   const { columns, notes } = JSON.parse(block.querySelector("script").textContent);

@@ -5,13 +5,6 @@ for (const block of document.querySelectorAll(".trees")) {
   const canvas = block.querySelector(".canvas");
   const MARGIN = 120, LEVEL = 19, BARS = 70;
 
-  const add = (parent, tag, attributes, text) => {
-    const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
-    for (const [key, value] of Object.entries(attributes)) node.setAttribute(key, value);
-    if (text !== undefined) node.textContent = text;
-    return parent.appendChild(node);
-  };
-
   // An arc stands one level above the highest arc that it spans.
   const stacked = ({ heads, labels }, front) => {
     const arcs = heads
@@ -31,25 +24,25 @@ for (const block of document.querySelectorAll(".trees")) {
     slider.max = tokens.length;
     const front = Number(slider.value);
     block.querySelector("output").textContent = tokens[front - 1];
-    const widths = tokens.map((token) => Math.max(58, 16 + [...token].reduce((sum, c) => sum + (c > "\u2e7f" ? 15 : 8), 0)));
+    const widths = tokens.map((token) => Math.max(58, textWidth(token)));
     const x = (token) => MARGIN + widths.slice(0, token).reduce((a, b) => a + b) - widths[token - 1] / 2;
     canvas.replaceChildren();
-    const svg = add(canvas, "svg", { width: x(tokens.length) + 50 });
+    const svg = addShape(canvas, "svg", { width: x(tokens.length) + 50 });
     let y = 0;
 
     for (const tree of steps[front - 1]) {
       const arcs = stacked(tree, front);
       y += 30 + LEVEL * Math.max(0, ...arcs.map(({ level }) => level));
-      const row = add(svg, "g", { class: "tree" });
-      add(row, "rect", { x: 0, y: y - 11, width: 56, height: 12, class: "track" });
-      add(row, "rect", { x: 0, y: y - 11, width: 56 * tree.p, height: 12, class: "syntactic" });
-      add(row, "text", { x: 62, y, class: "start" }, `${(100 * tree.p).toFixed(1)}%`);
+      const row = addShape(svg, "g", { class: "tree" });
+      addShape(row, "rect", { x: 0, y: y - 11, width: 56, height: 12, class: "track" });
+      addShape(row, "rect", { x: 0, y: y - 11, width: 56 * tree.p, height: 12, class: "syntactic" });
+      addShape(row, "text", { x: 62, y, class: "start" }, `${(100 * tree.p).toFixed(1)}%`);
       tokens.slice(0, front).forEach((token, n) =>
-        add(row, "text", { x: x(n + 1), y, class: tree.heads[n] < 0 ? "token open" : "token" }, token));
+        addShape(row, "text", { x: x(n + 1), y, class: tree.heads[n] < 0 ? "token open" : "token" }, token));
       for (const { head, token, label, level } of arcs) {
         const [start, end, top] = [x(head) + 5 * Math.sign(token - head), x(token), y - 14 - LEVEL * level + 6];
-        add(row, "path", { d: `M${start} ${y - 14}V${top}H${end}V${y - 14}m-3 -5l3 5l3 -5` });
-        add(row, "text", { x: (start + end) / 2, y: top - 2, class: "label" }, label);
+        addShape(row, "path", { d: `M${start} ${y - 14}V${top}H${end}V${y - 14}m-3 -5l3 5l3 -5` });
+        addShape(row, "text", { x: (start + end) / 2, y: top - 2, class: "label" }, label);
       }
     }
 
@@ -58,19 +51,19 @@ for (const block of document.querySelectorAll(".trees")) {
       const [low, high] = [Math.min(0, ...values), Math.max(1e-6, ...values)];
       const scale = BARS / (high - low);
       const zero = y + 34 + high * scale;
-      add(svg, "text", { x: 0, y: zero - 16, class: "start" }, kind === "full" ? "full" : name);
-      add(svg, "text", { x: 0, y: zero, class: "start label" }, `k = ${k}, ${unit}`);
-      add(svg, "line", { x1: MARGIN, x2: x(tokens.length) + 30, y1: zero, y2: zero });
+      addShape(svg, "text", { x: 0, y: zero - 16, class: "start" }, kind === "full" ? "full" : name);
+      addShape(svg, "text", { x: 0, y: zero, class: "start label" }, `k = ${k}, ${unit}`);
+      addShape(svg, "line", { x1: MARGIN, x2: x(tokens.length) + 30, y1: zero, y2: zero });
       values.forEach((value, n) => {
-        const bar = add(svg, "g", { opacity: n < front ? 1 : 0.25 });
+        const bar = addShape(svg, "g", { opacity: n < front ? 1 : 0.25 });
         const top = zero - Math.max(0, value) * scale;
-        add(bar, "rect", { x: x(n + 1) - 13, y: top, width: 26, height: Math.abs(value) * scale, class: kind });
-        add(bar, "text", { x: x(n + 1), y: top - 3, class: "label" }, (value * perNat).toFixed(1));
+        addShape(bar, "rect", { x: x(n + 1) - 13, y: top, width: 26, height: Math.abs(value) * scale, class: kind });
+        addShape(bar, "text", { x: x(n + 1), y: top - 3, class: "label" }, (value * perNat).toFixed(1));
       });
       y += 24 + BARS;
     }
     tokens.forEach((token, n) => {
-      const word = add(svg, "text", { x: x(n + 1), y: y + 30, class: `token pick${n + 1 === front ? " open" : ""}` }, token);
+      const word = addShape(svg, "text", { x: x(n + 1), y: y + 30, class: `token pick${n + 1 === front ? " open" : ""}` }, token);
       word.addEventListener("click", () => { slider.value = n + 1; draw(); });
     });
     svg.setAttribute("height", y + 40);
