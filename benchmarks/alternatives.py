@@ -47,8 +47,8 @@ def sampling():
     ours(rows[:1], 50, 5)
     ours(rows[:1], 200, 3)
     stories = gp.load_data("naturalstories")["word"].tolist()
-    story = rows[:4].assign(
-        context=[" ".join(stories[:n]) for n in range(100, 104)], word=stories[100:104]
+    story = rows[:2].assign(
+        context=[" ".join(stories[:n]) for n in range(100, 102)], word=stories[100:102]
     )
     jobs = [
         (f"{n} × {length}, sentences", rows[:count], n, length)
@@ -100,7 +100,7 @@ def characters():
     for name, some in {
         "1 sentence": texts[:1],
         "100 sentences": texts[:100],
-        "a story of 600 words": " ".join(stories[:600]),
+        "a story of 400 words": " ".join(stories[:400]),
     }.items():
         seconds, table = timed(
             lambda some=some: gp.character_surprisal(some, unit="nats", cache=False)

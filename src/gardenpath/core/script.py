@@ -15,6 +15,7 @@ _UNSPACED = regex.compile(
 _WORD_SPACE = regex.compile(
     rf"(?=\p{{L}}){_UNSPACED.pattern}[^\S\n]+(?=\p{{L}}){_UNSPACED.pattern}"
 )
+_CLAUSE = regex.compile(rf"{_UNSPACED.pattern}{{5}}|\p{{L}}[。，！？]")
 _NOT_SPELLING = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 _EDGE_PUNCTUATION = regex.compile(r"^[^\p{L}\p{N}]+|(?<=[\p{L}\p{M}\p{N}])[^\p{L}\p{M}\p{N}]+$")
 _LETTER = regex.compile(r"\p{L}")
@@ -28,9 +29,9 @@ def is_unspaced(text: str) -> bool:
     return not text.isascii() and _UNSPACED.search(text) is not None
 
 
-def has_word_spaces(text: str) -> bool:
-    """Tell whether someone has put spaces between the words of an unspaced script."""
-    return _WORD_SPACE.search(text) is not None
+def runs_on(text: str) -> bool:
+    """Tell a short text in an unspaced script from words that spaces or lines set apart."""
+    return _CLAUSE.search(text) is not None and _WORD_SPACE.search(text) is None
 
 
 def unspaced_length(text: str) -> int:

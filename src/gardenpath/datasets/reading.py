@@ -60,7 +60,10 @@ NATURAL_STORIES = Dataset(
     citation="Futrell et al. (2021)",
     licence="CC BY-NC-SA 4.0",
     folder="behaviour/naturalstories",
-    parts={"words": _natural_stories},
+    parts={
+        "words": _natural_stories,
+        "openings": lambda data: _natural_stories(data).query("zone <= 400").reset_index(drop=True),
+    },
 )
 FOCAL_AREAS = Dataset(
     name="focal_areas",

@@ -79,9 +79,9 @@ def format_conllu(tree: DependencyTree) -> str:
     """Write one sentence, with its closing empty line. A negative head is left blank."""
     tokens: list[dict[str, object]] = []
     for form, span in tree.surface():
-        spacing = {"misc": "SpaceAfter=No"} if span[-1] in tree.joined else {}
+        spacing: dict[str, object] = {"misc": "SpaceAfter=No"} if span[-1] in tree.joined else {}
         if len(span) > 1:
-            tokens.append({"id": (span[0], "-", span[-1]), "form": form} | spacing)
+            tokens.append(spacing | {"id": (span[0], "-", span[-1]), "form": form})
         for number in span:
             head = tree.heads[number - 1]
             word = {"id": number, "form": tree.forms[number - 1], "upos": tree.tags[number - 1]}

@@ -62,7 +62,8 @@ class StepCounts(Predictor):
         return steps.drawing()
 
     def _steps(self, batch: Batch) -> tuple[Sequence[Any], list[Any]]:
-        if not (trees := trees_of(batch, self.kind)):
+        trees: list[Any] = trees_of(batch, self.kind)
+        if not trees:
             raise InputError(
                 f"{self.name} needs the texts' trees. Give {self.format_name} with --trees."
             )
@@ -88,7 +89,7 @@ class StepCounts(Predictor):
         facts: dict[str, Any] = {"trees": "given"}
         shown = shown_sentences(self.show, self.name, [len(tree.forms) for tree in trees])
         if drawn := [
-            self.drawing(steps[n]) | {"place": ("tree", n + 1)} for n in shown if steps[n]
+            self.drawing(steps[n]) | {"place": f"Tree {n + 1}"} for n in shown if steps[n]
         ]:
             facts[KEPT] = json.dumps({"sentences": drawn})
         if missing := [number for number, one in enumerate(steps, 1) if one is None]:

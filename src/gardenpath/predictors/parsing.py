@@ -131,7 +131,7 @@ class Parsing:
                 steps = trace(
                     self.parser, encoded, request.variant, request.k or 5, request.best_directions
                 )
-                found.append(steps | {"place": self.place(number)})
+                found.append(steps | {"place": "Text {}, sentence {}".format(*self.place(number))})
         return found
 
     def tags_in_place(self, word: int, candidates: Sequence[str]) -> list[str]:

@@ -22,7 +22,7 @@ def steppers(provenance: dict[str, dict[str, Any]]) -> dict[str, list[Block]]:
             continue
         content = json.loads(record[KEPT])
         titles = [
-            "{} {}: {}".format(*one["place"], " ".join(one["tokens"])[:70])
+            "{}: {}".format(one["place"], " ".join(one["tokens"])[:70])
             for one in content["sentences"]
         ]
         if titles and record["predictor"] == "syntactic_surprisal":

@@ -9,7 +9,7 @@ import regex
 
 from gardenpath.core.columns import labels, source_of
 from gardenpath.core.errors import InputError, log
-from gardenpath.core.script import has_word_spaces, is_unspaced, unspaced_length
+from gardenpath.core.script import is_unspaced, runs_on, unspaced_length
 from gardenpath.core.stimulus import Stimuli, Stimulus
 from gardenpath.stimuli import sentences
 
@@ -34,10 +34,10 @@ def from_text(name: str, text: str, place: str, segment: Segmenter | None = None
     """
     spans = np.array([found.span() for found in _WORD.finditer(text)], np.int64).reshape(-1, 2)
     words = text.split()
-    run_on = (
+    too_long = (
         [] if text.isascii() else [w for w in words if unspaced_length(w) > _LONGEST_UNSPACED_WORD]
     )
-    if segment and is_unspaced(text) and (run_on or not has_word_spaces(text)):
+    if segment and is_unspaced(text) and (too_long or runs_on(text)):
         cut = [segment(word) if is_unspaced(word) else [word] for word in words]
         edges = [
             start + np.cumsum([0, *map(len, own)])
@@ -45,9 +45,9 @@ def from_text(name: str, text: str, place: str, segment: Segmenter | None = None
         ]
         spans = np.concatenate([np.column_stack([own[:-1], own[1:]]) for own in edges])
         words = [word for own in cut for word in own]
-    elif run_on:
+    elif too_long:
         raise InputError(
-            f"{place}: {run_on[0][:20]!r} is in a script without spaces, so its words are unknown. "
+            f"{place}: {too_long[0][:20]!r} is in a script without spaces, so its words are unknown. "
             "Give a table with one word a row, or put spaces between the words. Chinese is "
             "segmented with --language zh."
         )

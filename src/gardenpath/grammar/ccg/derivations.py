@@ -57,7 +57,7 @@ def combined(rule: Rule, left: Node | None, right: Node | None) -> Node | None:
     if left is None or right is None:
         return None
     category = rules.combine(rule, left.category, right.category)
-    return category and Node(category, rule, (left, right), left.first, right.last)
+    return Node(category, rule, (left, right), left.first, right.last) if category else None
 
 
 @dataclass(frozen=True, eq=False)

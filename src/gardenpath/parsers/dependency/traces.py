@@ -31,6 +31,6 @@ def trace(
     return {
         "tokens": list(forms),
         "steps": steps,
-        "syntactic": best.surprisal(variant)[0, :, -1].round(4).tolist(),
+        "syntactic": best.surprisal(variant)[0].T.round(5).tolist(),
         "full": best.surprisal("full")[0, :, -1].round(4).tolist(),
     }

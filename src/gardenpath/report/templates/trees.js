@@ -46,19 +46,20 @@ for (const block of document.querySelectorAll(".trees")) {
       }
     }
 
-    const series = [["full", full], ["syntactic", syntactic]];
-    for (const [kind, values] of series) {
-      const [low, high] = [Math.min(0, ...values), Math.max(1e-6, ...values)];
+    const series = [["full", full, k], ...[...new Set([1, k])].map((n) => ["syntactic", syntactic[n - 1], n])];
+    for (const [kind, values, size] of series) {
+      const [low, high] = [Math.min(0, ...values), Math.max(0.01, ...values)];
+      const digits = high > 2 ? 1 : high > 0.1 ? 2 : 3;
       const scale = BARS / (high - low);
       const zero = y + 34 + high * scale;
       addShape(svg, "text", { x: 0, y: zero - 16, class: "start" }, kind === "full" ? "full" : name);
-      addShape(svg, "text", { x: 0, y: zero, class: "start label" }, `k = ${k}, ${unit}`);
+      addShape(svg, "text", { x: 0, y: zero, class: "start label" }, `k = ${size}, ${unit}`);
       addShape(svg, "line", { x1: MARGIN, x2: x(tokens.length) + 30, y1: zero, y2: zero });
       values.forEach((value, n) => {
         const bar = addShape(svg, "g", { opacity: n < front ? 1 : 0.25 });
         const top = zero - Math.max(0, value) * scale;
         addShape(bar, "rect", { x: x(n + 1) - 13, y: top, width: 26, height: Math.abs(value) * scale, class: kind });
-        addShape(bar, "text", { x: x(n + 1), y: top - 3, class: "label" }, (value * perNat).toFixed(1));
+        addShape(bar, "text", { x: x(n + 1), y: top - 3, class: "label" }, (value * perNat).toFixed(digits));
       });
       y += 24 + BARS;
     }
@@ -71,9 +72,9 @@ for (const block of document.querySelectorAll(".trees")) {
   };
 
   const start = () => {
-    const { syntactic } = sentences[choice.selectedIndex];
-    slider.max = syntactic.length;
-    slider.value = syntactic.indexOf(Math.max(...syntactic)) + 1;
+    const [serial] = sentences[choice.selectedIndex].syntactic;
+    slider.max = serial.length;
+    slider.value = serial.indexOf(Math.max(...serial)) + 1;
     draw();
   };
   choice.addEventListener("change", start);
