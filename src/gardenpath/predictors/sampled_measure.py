@@ -44,6 +44,10 @@ class SampledMeasure(ModelMeasure):
         """Mark the words to measure: those that the user gets a row for."""
         return np.isin(np.arange(len(batch.words)), batch.stimuli.word_of_row)
 
+    def recorded_settings(self) -> dict[str, Any]:
+        settings = super().recorded_settings()
+        return settings if self.sampler() else {k: v for k, v in settings.items() if k != "seed"}
+
     def inputs(self, batch: Batch) -> dict[str, Any]:
         if self.sampler() is None:
             return super().inputs(batch)

@@ -48,7 +48,7 @@ class Timeline:
             raise InputError("No word falls within the scans. Are both timed on the same clock?")
         self.scales: dict[str, float] = {}
         self.regressors = np.column_stack([self._regressor(term) for term in terms])
-        self._check_distinct()
+        self._warned: set[tuple[str, str]] = set()
 
     def __len__(self) -> int:
         return len(self.times)
@@ -144,17 +144,15 @@ class Timeline:
         means = np.bincount(self.stretch_of_row, values) / np.bincount(self.stretch_of_row)
         return values - means[self.stretch_of_row]
 
-    def _check_distinct(self) -> None:
-        correlations = np.atleast_2d(np.corrcoef(self.regressors.T))
-        for a, b in np.argwhere(np.triu(np.abs(correlations) > _COLLINEAR, 1)):
-            pair = self.terms[a], self.terms[b], correlations[a, b]
-            log.warning(
-                "The regressors of %s and %s correlate at %.3f; consider dropping one.", *pair
-            )
-
     def check_separable(self, terms: list[str]) -> None:
-        """Refuse a model in which one term is a combination of the others."""
+        """Refuse a model in which one term is a combination of the others; warn if nearly."""
         columns = self.regressors[:, [self.terms.index(term) for term in terms]]
+        correlations = np.atleast_2d(np.corrcoef(columns.T))
+        for a, b in np.argwhere(np.triu(np.abs(correlations) > _COLLINEAR, 1)):
+            if (pair := (terms[a], terms[b])) not in self._warned:
+                self._warned.add(pair)
+                message = "The regressors of %s and %s correlate at %.3f; consider dropping one."
+                log.warning(message, *pair, correlations[a, b])
         if not (kept := Basis.intercept(len(self)).extended(columns).kept[1:]).all():
             raise InputError(
                 f"The term {terms[np.argmin(kept)]} only repeats the others. Drop one."
