@@ -47,9 +47,9 @@ def from_text(name: str, text: str, place: str, segment: Segmenter | None = None
         words = [word for own in cut for word in own]
     elif too_long:
         raise InputError(
-            f"{place}: {too_long[0][:20]!r} is in a script without spaces, so its words are unknown. "
-            "Give a table with one word a row, or put spaces between the words. Chinese is "
-            "segmented with --language zh."
+            f"{place}: {too_long[0][:20]!r} is in a script without spaces, so its words are "
+            "unknown. Give a table with one word a row, or put spaces between the words. "
+            "Chinese is segmented with --language zh."
         )
     return _stimulus(name, text, spans, words, place)
 
