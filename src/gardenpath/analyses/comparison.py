@@ -130,7 +130,9 @@ def compare(
     recorded = given.attrs.get("provenance", {})
     provenance = {name: recorded[name] for name in design.used if name in recorded}
     details = _details(table, design, observed, usable, names)
-    notes = [name for name in recorded if recorded[name]["unit"] == "text" and name in table.rows]
+    notes = [
+        name for name in recorded if recorded[name]["unit"] == defaults.TEXT and name in table.rows
+    ]
     details["words"][notes] = table.rows[notes].to_numpy()
     return Result("compare", found, details, settings, provenance)
 

@@ -14,7 +14,7 @@ from gardenpath.lm.sampler import PUBLISHED_TOP_K
 from gardenpath.lm.vocabulary import Vocabulary
 
 BLOCK = 1024
-_ROWS_PER_PRODUCT = 512
+ROWS_PER_PRODUCT = 512
 _ROWS_PER_PASS = 8
 _TILE = 1024
 _GPU_TILE = 32768
@@ -90,7 +90,7 @@ class Head:
     def probabilities(self, final: torch.Tensor, tokens: np.ndarray) -> Iterator[np.ndarray]:
         """Yield each state's probabilities of these tokens, all above 0."""
         columns = self.column_of_token[tokens]
-        for states in final.split(_ROWS_PER_PRODUCT):
+        for states in final.split(ROWS_PER_PRODUCT):
             for logits in self.logits(states, _ROWS_PER_PASS):
                 for row in logits.softmax(1).clamp_(min=1e-37).cpu().numpy():
                     yield row.take(columns)

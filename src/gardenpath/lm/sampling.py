@@ -9,15 +9,15 @@ from torch import Tensor
 
 from gardenpath.lm.branching import Stems, scoring_passages, stems
 from gardenpath.lm.decoders import Distributions, noise_width
+from gardenpath.lm.head import ROWS_PER_PRODUCT
 from gardenpath.lm.model import LanguageModel
 from gardenpath.lm.sampler import LONGEST_ACTUAL, PADDING, Continuations, Draws, Sampler
 from gardenpath.lm.texts import Tokenised
 from gardenpath.stimuli.sentences import from_punctuation
 
 _TOKENS_AT_ONCE = {"cpu": 4096, "cuda": 32768}
-_ROWS_PER_PRODUCT = 512
 # So few rows of logits stay in the processor's cache from one pass over them to the next.
-_ROWS_PER_PASS = {"cpu": 8, "cuda": _ROWS_PER_PRODUCT}
+_ROWS_PER_PASS = {"cpu": 8, "cuda": ROWS_PER_PRODUCT}
 
 
 def draw(texts: Tokenised, wanted: np.ndarray, sampler: Sampler) -> Iterator[tuple[int, Draws]]:
@@ -102,8 +102,8 @@ class _Growth:
         noise = np.maximum(noise, 1e-20)
         order = np.argsort(places, kind="stable")
         live, places = live[order], places[order]
-        size, first = _ROWS_PER_PASS.get(device.type, _ROWS_PER_PRODUCT), 0
-        for states in final[used].tensor_split(-(-len(used) // _ROWS_PER_PRODUCT)):
+        size, first = _ROWS_PER_PASS.get(device.type, ROWS_PER_PRODUCT), 0
+        for states in final[used].tensor_split(-(-len(used) // ROWS_PER_PRODUCT)):
             for logits in head.logits(states, size):
                 span = slice(*np.searchsorted(places, [first, first + len(logits)]))
                 rows, local = live[span], torch.from_numpy(places[span] - first).to(device)

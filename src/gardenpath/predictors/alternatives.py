@@ -2,9 +2,9 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
+from gardenpath.core.defaults import TEXT
 from gardenpath.lm.sampler import PUBLISHED_TOP_K, Sampler
 from gardenpath.lm.sites import Site
-from gardenpath.predictors.base import TEXT
 from gardenpath.predictors.batch import Batch
 from gardenpath.predictors.registry import register
 from gardenpath.predictors.sampled_measure import Measurer, SampledMeasure

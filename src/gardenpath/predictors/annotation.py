@@ -1,6 +1,5 @@
 """From stimuli and predictors to a word table."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -11,19 +10,19 @@ import pandas as pd
 
 from gardenpath.core import cache as disk
 from gardenpath.core import defaults
+from gardenpath.core.defaults import PER_NAT, TEXT
 from gardenpath.core.errors import InputError, check_choice, log
 from gardenpath.core.stimulus import Stimuli, Stimulus
 from gardenpath.core.version import __version__
 from gardenpath.parsers.store import segmenter
 from gardenpath.predictors import registry
-from gardenpath.predictors.base import INFORMATION, TEXT, Predictor
+from gardenpath.predictors.base import INFORMATION, Predictor
 from gardenpath.predictors.batch import Batch, Reading
 from gardenpath.predictors.context_tokens import ContextTokens
 from gardenpath.predictors.model_measure import ModelMeasure
 from gardenpath.stimuli.reader import from_strings, read_stimuli
 from gardenpath.stimuli.text import Segmenter, one_row_a_word
 
-PER_NAT = {"bits": 1 / math.log(2), "nats": 1.0}
 _SENTENCES = "sentence_index"
 
 

@@ -18,8 +18,6 @@ _LONGEST_SHOWN = 80
 
 INFORMATION = "nats"
 """Columns in this unit are converted to the unit that the user asks for."""
-TEXT = "text"
-"""The unit of a column that holds no numbers."""
 
 
 @dataclass(frozen=True)

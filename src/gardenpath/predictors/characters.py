@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from gardenpath.core import defaults
+from gardenpath.core.defaults import PER_NAT
 from gardenpath.core.errors import check_choice
-from gardenpath.predictors.annotation import PER_NAT, as_stimuli
+from gardenpath.predictors.annotation import as_stimuli
 from gardenpath.predictors.batch import Batch
 from gardenpath.predictors.focal import Focal
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gardenpath.core.defaults import TEXT
 from gardenpath.core.journal import resumable
 from gardenpath.lm.sampler import Sampler
 from gardenpath.lm.sites import sites
@@ -29,7 +30,7 @@ class SharedSamples:
             self._run(self._users[predictor.reading, sampler], sampler)
         rows, found = self._rows[predictor], {}
         for place, (name, unit) in enumerate(predictor.columns().items()):
-            kind = object if unit == "text" else float
+            kind = object if unit == TEXT else float
             found[name] = np.full(len(self._batch.words), np.nan, kind)
             found[name][list(rows)] = [row[place] for row in rows.values()]
         return found

@@ -9,7 +9,7 @@ from gardenpath.core.errors import InputError
 from gardenpath.lm.sampler import Draws, Sampler
 from gardenpath.lm.sites import Site
 from gardenpath.lm.source import locate
-from gardenpath.parsers.store import locate_parser
+from gardenpath.parsers.store import ParserSource, locate_parser
 from gardenpath.predictors.base import INFORMATION
 from gardenpath.predictors.batch import Batch
 from gardenpath.predictors.registry import register
@@ -46,6 +46,10 @@ class SimilaritySurprisal(SampledMeasure):
     def measure(self) -> str:
         return f"similarity:{self.alpha}"
 
+    @property
+    def _tagger(self) -> ParserSource:
+        return locate_parser(self.parser, "ud", self.language or "en")
+
     def columns(self) -> dict[str, str]:
         sampled = {f"{self.name}_se": INFORMATION, f"{self.name}_flag": "flag"}
         return self.units | ({} if self.similarity == "static" else sampled)
@@ -64,8 +68,7 @@ class SimilaritySurprisal(SampledMeasure):
     def inputs(self, batch: Batch) -> dict[str, Any]:
         if self.similarity != "pos":
             return super().inputs(batch)
-        parser = locate_parser(self.parser, "ud", self.language or "en")
-        tagging = {"parser": parser.revision, "sentences": batch.fingerprint("sentence")}
+        tagging = {"parser": self._tagger.revision, "sentences": batch.fingerprint("sentence")}
         return super().inputs(batch) | tagging
 
     def measurer(self, batch: Batch) -> Measurer:
@@ -96,11 +99,14 @@ class SimilaritySurprisal(SampledMeasure):
             [own], others = draws.actual.texts, draws.alternatives.texts
             return np.array([Levenshtein.normalized_similarity(own, other) for other in others])
 
+        if self.similarity != "pos":
+            return contextual if self.similarity == "contextual" else orthographic
+        parsing = batch.parsing(self._tagger)
+
         def pos(word: int, draws: Draws) -> np.ndarray:
-            parsing = batch.parsing(locate_parser(self.parser, "ud", self.language or "en"))
             own, *others = parsing.tags_in_place(
                 word, draws.actual.texts + draws.alternatives.texts
             )
             return np.array([tag == own for tag in others])
 
-        return {"contextual": contextual, "orthographic": orthographic, "pos": pos}[self.similarity]
+        return pos

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from gardenpath.core.defaults import ALL_REGIONS
 from gardenpath.core.result import Result
 from gardenpath.core.volume import Volume
 from gardenpath.report.drawing import BLUE, GREY, ORANGE, PAGE_WIDTH, forest, panels, short, svg
@@ -39,7 +40,7 @@ def forests(table: pd.DataFrame, by: str, value: str, label: str) -> "Figure":
     for panel, (name, rows) in zip(axes, table.groupby(by, sort=False), strict=True):
         if len(rows) > MOST_FOREST_ROWS:
             clarity = (rows[value].abs() / (rows["high"] - rows["low"])).fillna(rows[value].abs())
-            rank = rows.assign(clarity=clarity, overall=rows["region"] == "(all)")
+            rank = rows.assign(clarity=clarity, overall=rows["region"] == ALL_REGIONS)
             rows = rank.sort_values(["overall", "reliable", "clarity"], ascending=False).head(
                 MOST_FOREST_ROWS
             )

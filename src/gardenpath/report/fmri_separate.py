@@ -2,13 +2,13 @@
 
 import pandas as pd
 
+from gardenpath.core.defaults import ALL_REGIONS
 from gardenpath.core.result import Result
 from gardenpath.report.blocks import Block, Paragraph, Section, Table, p_value
 from gardenpath.report.families import family_charts
 from gardenpath.report.methods import Methods, series
 
 _MOST_REGIONS = 8
-_POOLED = "(all)"
 
 
 def section(result: Result) -> Section:
@@ -33,8 +33,8 @@ def section(result: Result) -> Section:
         ]
     }
     if len(contrasts):
-        pooled = contrasts[contrasts["region"] == _POOLED].set_index(["first", "second"])
-        regional = contrasts[contrasts["region"] != _POOLED].groupby(["first", "second"])
+        pooled = contrasts[contrasts["region"] == ALL_REGIONS].set_index(["first", "second"])
+        regional = contrasts[contrasts["region"] != ALL_REGIONS].groupby(["first", "second"])
         table = (
             pooled[["difference", "low", "high"]]
             .astype(float)

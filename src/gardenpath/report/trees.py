@@ -1,10 +1,9 @@
 """Trees to step through, word by word."""
 
 import json
-import math
 from typing import Any
 
-from gardenpath.core.defaults import KEPT
+from gardenpath.core.defaults import KEPT, PER_NAT
 from gardenpath.report.blocks import Block, Stepper
 
 _RANKINGS = {
@@ -39,10 +38,7 @@ def steppers(provenance: dict[str, dict[str, Any]]) -> dict[str, list[Block]]:
 def _partial_trees(
     column: str, record: dict[str, Any], titles: list[str], content: dict[str, Any]
 ) -> Block:
-    variant, per_nat = (
-        record["settings"]["variant"],
-        1 / math.log(2) if record["unit"] == "bits" else 1,
-    )
+    variant, per_nat = (record["settings"]["variant"], PER_NAT[record["unit"]])
     caption = (
         f"{column.rpartition('_k')[0]}: the best partial derivations "
         f"({record['grammar'].upper()}), ranked {_RANKINGS[variant]}, each with its share of "

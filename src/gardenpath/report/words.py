@@ -3,6 +3,7 @@
 import pandas as pd
 
 from gardenpath.core import columns
+from gardenpath.core.defaults import TEXT
 from gardenpath.core.keys import find_keys
 from gardenpath.core.order import ReadingOrder
 from gardenpath.report import comparison_figures
@@ -16,7 +17,7 @@ def section(table: pd.DataFrame) -> Section:
     keys = find_keys(table, word="word")
     order = ReadingOrder.of(table, keys)
     rows = table.iloc[order.first_rows]
-    notes = [name for name in provenance if name in rows and provenance[name]["unit"] == "text"]
+    notes = [name for name in provenance if name in rows and provenance[name]["unit"] == TEXT]
     names = [name for name in provenance if name in rows and name not in notes] or list(
         rows.select_dtypes("float")
     )

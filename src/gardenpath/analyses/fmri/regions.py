@@ -11,14 +11,13 @@ from gardenpath.analyses.fmri.group import Group
 from gardenpath.analyses.fmri.listeners import Listeners
 from gardenpath.analyses.fmri.plan import INTERVAL, Plan
 from gardenpath.analyses.fmri.timeline import Timeline
-from gardenpath.core.defaults import Progress
+from gardenpath.core.defaults import ALL_REGIONS, Progress
 from gardenpath.core.errors import log
 from gardenpath.core.result import Result
 from gardenpath.responses.atlas import region_series
 from gardenpath.responses.scans import Regions, Run
 
 ROTATIONS = 2000
-ALL_REGIONS = "(all)"
 _TAILS = (1 - INTERVAL) / 2, (1 + INTERVAL) / 2
 _EFFECTS = ["beta", "low", "high", "delta_rmse", "p", "p_fwe", "reliable"]
 _CONTRASTS = ["difference", "low", "high", "delta_rmse", "p", "p_fwe", "reliable"]

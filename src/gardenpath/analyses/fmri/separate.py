@@ -6,9 +6,9 @@ from gardenpath.analyses.fmri.calibrated import calibrated_contrast, calibrated_
 from gardenpath.analyses.fmri.group import Group
 from gardenpath.analyses.fmri.listeners import Listeners
 from gardenpath.analyses.fmri.plan import Plan
-from gardenpath.analyses.fmri.regions import ALL_REGIONS, ROTATIONS, listen
+from gardenpath.analyses.fmri.regions import ROTATIONS, listen
 from gardenpath.analyses.fmri.timeline import Timeline
-from gardenpath.core.defaults import Progress
+from gardenpath.core.defaults import ALL_REGIONS, Progress
 from gardenpath.core.errors import InputError
 from gardenpath.core.result import Result
 from gardenpath.responses.atlas import Regions
