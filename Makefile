@@ -8,7 +8,7 @@ demo: $(INSTALLED)
 	$(BIN)/gardenpath demo -o demo
 
 test: lint
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -22,6 +22,10 @@ benchmarks: $(INSTALLED)
 	$(BIN)/python benchmarks/alternatives.py
 	$(BIN)/python benchmarks/syntax.py
 	$(BIN)/python benchmarks/comparing.py
+	$(BIN)/python benchmarks/mixed.py
+	$(BIN)/python benchmarks/scanpaths.py
+	$(BIN)/python benchmarks/production.py
+	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/fmri.py
 

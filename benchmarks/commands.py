@@ -4,11 +4,11 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import comparing
 import numpy as np
+from timing import run
 
 import gardenpath as gp
 from gardenpath.core.defaults import MODEL
@@ -19,18 +19,6 @@ t.logging.disable_progress_bar()
 t.GPT2LMHeadModel(t.GPT2Config(n_embd=16, n_layer=1, n_head=1)).save_pretrained("small")
 t.AutoTokenizer.from_pretrained("{MODEL}").save_pretrained("small")
 """
-
-
-def run(label, arguments):
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "gardenpath", *arguments.split()]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, label
-    print(
-        f"{label}: {time.perf_counter() - start:.2f} s, {usage.ru_maxrss / 2**20:.2f} GB",
-        flush=True,
-    )
 
 
 def prepare():

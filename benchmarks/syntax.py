@@ -1,4 +1,4 @@
-"""The dependency parser, and counts from ready trees. No public peer computes these measures.
+"""The parsers, and counts from ready trees. No public peer computes these measures.
 
 GARDENPATH_DATA=… python benchmarks/syntax.py
 """
@@ -33,9 +33,13 @@ def measure(name, read, predictors, **options):
 if __name__ == "__main__":
     words = PRINCE / "EN/lppEN_word_information.csv"
     trees = PRINCE / "EN/lppEN_tree.csv"
-    derivations = DATA / "treebanks/ccg_gold_eval/geo-train.auto.gz"
+    derivations = DATA / "treebanks/ccg_gold_eval/wikipedia200.easyccg.auto.gz"
     measure("cfg", lambda: gp.read_stimuli(words, trees=trees), "cfg:align=position")
     measure("ccg", lambda: gp.read_stimuli(derivations), "ccg")
+    story = gp.load_data("naturalstories").query("item <= 3")[["item", "zone", "word"]]
+    measure("loading the span parsers", lambda: "Dogs bark.", ["cfg", "ccg"])
+    for chosen in (["cfg"], ["ccg"], ["cfg", "ccg"]):
+        measure(f"{' and '.join(chosen)} from text", lambda: story, chosen)
     measure("loading the parser", lambda: "Dogs bark.", VARIANTS)
     hundred = gp.read_table(words)[["word"]][:100].assign(sentence=1)
     measure("one long sentence", lambda: hundred, VARIANTS)

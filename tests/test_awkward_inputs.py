@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 import gardenpath as gp
 from gardenpath.analyses.design import build_design
 from gardenpath.analyses.observations import observe
+from gardenpath.analyses.variables import Variables
 from gardenpath.analyses.word_table import WordTable
 
 
@@ -102,5 +103,5 @@ def test_zero_based_reading_times(annotated, data):
     assert observed.participants == 2
     assert sorted(observed.dropped) == [("rt", "empty", 1), ("rt", "zero or negative", 2)]
     assert_allclose(observed.means[:4, 0], [320, np.nan, 371, 432.5])
-    design = build_design(words, "length", {}, spillover=1, fill_lags=False)
+    design = build_design(Variables(words), "length", {}, spillover=1)
     assert design.baseline["lag(length, 1)"][2] == len("the")

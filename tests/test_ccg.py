@@ -195,3 +195,40 @@ def test_dialects_punctuation_and_failed_parses(write, caplog):
     assert "tree 2" in caplog.text
     with pytest.raises(gp.InputError, match="line 2"):
         gp.read_stimuli(write("b.auto", f"ID=1\n{listed[:-1]}"))
+
+
+CONVERSIONS = {
+    "(S (NP-SBJ-1 (NNS Owls)) (VP (VBP have) (VP (VBN been) (VP (VBN seen) (NP (-NONE- *-1)) "
+    "(PP (IN by) (NP-LGS (DT the) (NN miller)))))) (. .))": r"N (S[dcl]\NP)/(S[pt]\NP) "
+    r"(S[pt]\NP)/(S[pss]\NP) S[pss]\NP ((S\NP)\(S\NP))/NP NP/N N .",
+    "(NP (NP (NNS maps)) (SBAR (WHNP-1 (WDT that)) (S (NP-SBJ (PRP she)) (VP (VBD gave) "
+    "(NP (-NONE- *T*-1)) (PP-DTV (IN to) (NP (PRP us))) (NP-TMP (NN today))))))": r"N "
+    r"(NP\NP)/(S[dcl]/NP) NP ((S[dcl]\NP)/NP)/PP PP/NP NP (S\NP)\(S\NP)",
+    "(SBARQ (WHNP-1 (WP What)) (SQ (VBD did) (NP-SBJ (PRP he)) (VP (VB want) (S (NP-SBJ (PRP us)) "
+    "(VP (TO to) (VP (VB buy) (NP (-NONE- *T*-1))))))))": r"S[wq]/(S[q]/NP) "
+    r"(S[q]/(S[b]\NP))/NP NP ((S[b]\NP)/(S[to]\NP))/NP NP (S[to]\NP)/(S[b]\NP) (S[b]\NP)/NP",
+    "(S (S-TPC-1 (NP-SBJ (EX There)) (VP (VBZ is) (NP-PRD (NN tea) (CC and) (NN cake)))) (, ,) "
+    "(NP-SBJ (NP (NNP Jo) (POS 's)) (NN aunt)) (VP (VBD said) (S (-NONE- *T*-1))))": r"NP[thr] "
+    r"(S[dcl]\NP[thr])/NP N conj N , N (NP/N)\NP N (S[dcl]\S[dcl])\NP",
+}
+
+
+def test_conversion_gives_ccgbanks_categories(write, cli):
+    gapping = "(S (NP-SBJ=1 (PRP I)) (NP=2 (NN tea)))"
+    status, out, notes = cli("convert", write("a.mrg", "\n".join([*CONVERSIONS, gapping])))
+    *derivations, failed = read_auto(write("a.auto", out))
+    assert (status, failed.root) == (0, None)
+    assert "1 of 5 trees" in notes
+    for derivation, expected in zip(derivations, CONVERSIONS.values(), strict=True):
+        assert " ".join(map(str, derivation.categories)) == expected
+        assert_invariants(derivation)
+        assert_invariants(derivation.as_transcript())
+
+
+def test_invariants_of_converted_derivations(data):
+    trees = gp.read_trees(data / "treebanks/masc_constituency/masc-dev.tsv.gz")
+    derivations = [one for one in gp.convert_trees(trees) if one.root]
+    assert len(derivations) > 0.97 * len(trees)
+    for derivation in derivations:
+        steps, rebuilt = assert_invariants(derivation)
+        assert normal_form(meaning(rebuilt)) == normal_form(meaning(steps.right))

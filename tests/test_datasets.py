@@ -64,7 +64,8 @@ def test_a_local_copy_is_used_and_checked(served, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("dataset", DATASETS.values(), ids=list(DATASETS))
 def test_declarations_match_the_manifests(data, dataset):
-    rows = gp.read_table(data / dataset.folder / "MANIFEST.tsv", text=["commit"])
+    folder = data / dataset.folder / ("gum_rst" if dataset.name == "gum" else "")
+    rows = gp.read_table(folder / "MANIFEST.tsv", text=["commit"])
     published = dict(
         zip(
             rows["repository"] + "/" + rows["commit"] + "/" + rows["path"],

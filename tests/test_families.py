@@ -7,10 +7,9 @@ import simulation
 from scipy import stats
 
 import gardenpath as gp
-from gardenpath.predictors import registry
 from gardenpath.stats import patterns
+from gardenpath.studies.plan import Plan
 from gardenpath.studies.reproductions import RECIPES
-from gardenpath.studies.study_file import read_study
 
 COLUMNS = ["a_b", "c", "ias_h1_l0", "ias_h1_l1", "ias_h2_l0", "ias_h1_l0_se", "ias_context_tokens"]
 
@@ -91,6 +90,5 @@ def test_condition_effects_are_paired_tests_at_each_texts_own_critical_word(tmp_
 @pytest.mark.parametrize("name", RECIPES)
 def test_every_recipe_is_a_valid_study(name):
     for path in sorted(RECIPES[name].glob("*.toml")) or [RECIPES[name]]:
-        study = read_study(path)
-        assert study.analyses
-        assert all(map(registry.parse, study.annotate["predictors"]))
+        [annotation] = Plan(path, None, {}).study.annotations
+        assert annotation.analyses

@@ -74,8 +74,6 @@ def test_equally_many_leaves_and_words_need_not_be_in_step(counts):
 def test_faults_are_named(counts, trees, message):
     with pytest.raises(gp.InputError, match=message):
         counts(trees, "Mary reads papers daily")
-    with pytest.raises(gp.InputError, match="--trees"):
-        gp.annotate("Mary reads", "cfg")
 
 
 LEAVES = st.sampled_from([Phrase("NN", (), "dog"), Phrase(",", (), ","), Phrase("-NONE-", (), "*")])

@@ -70,7 +70,7 @@ def test_any_encoder_is_causal(kind, save_tiny, treebank, tmp_path):
         for text in ("The cat sat", "The cat sat au pond.")
     )
     assert_allclose(long.head(3), short, atol=1e-4)
-    from gardenpath.parsers.dependency.files import load_parser
+    from gardenpath.parsers.files import load_parser
     from gardenpath.parsers.store import locate_parser
 
     encoder = load_parser(locate_parser(tmp_path)).network.encoder

@@ -26,7 +26,9 @@ QUICK = {
     "sequence_information_value": "samples=4",
     "utterance_information_value": "samples=4,length=3",
 }
-EVERY = [f"{name}:{QUICK.get(name, '')}" for name in registered() if name not in ("cfg", "ccg")]
+# These depend on later words, as they read the whole sentence.
+WHOLE_SENTENCE = ("cfg", "ccg")
+EVERY = [f"{name}:{QUICK.get(name, '')}" for name in registered() if name not in WHOLE_SENTENCE]
 STORY = "The ferry left early. Nobody waved, and the gulls followed it."
 
 

@@ -1,13 +1,12 @@
 """How predictors differ between two conditions of the same items, at a critical word."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 
-from gardenpath.core import columns
+from gardenpath.core import columns, tables
 from gardenpath.core.defaults import Progress
 from gardenpath.core.errors import InputError, listing
+from gardenpath.core.files import PathLike
 from gardenpath.core.keys import ColumnNames, split_names
 from gardenpath.core.result import Result
 from gardenpath.stats import patterns
@@ -15,11 +14,11 @@ from gardenpath.stats.resampling import holm
 
 
 def condition_effects(
-    words: pd.DataFrame,
+    words: pd.DataFrame | PathLike,
     *,
     measures: ColumnNames,
     condition: str,
-    levels: Sequence[str],
+    levels: ColumnNames,
     critical: str,
     item: str = "item",
     by: str | None = None,
@@ -37,6 +36,9 @@ def condition_effects(
     """
     from scipy.special import stdtr, stdtrit
 
+    words = words if isinstance(words, pd.DataFrame) else tables.read_numbered(words)
+    levels = split_names(levels) if isinstance(levels, str) else list(levels or ())
+    columns.require_column(words, "word_index", "as annotate writes it")
     known = list(map(str, words.columns))
     names = [n for one in split_names(measures) for n in patterns.matching(one, known)]
     keys = {"item": item, "level": condition} | ({"group": by} if by else {})
@@ -50,7 +52,7 @@ def condition_effects(
             "offset": words["word_index"]
             - columns.numbers(words, columns.require_column(words, critical, "critical"))
         }
-    ).join(words[names].astype(float))
+    ).assign(**{name: columns.numbers(words, name) for name in names})
     if len(levels) != 2 or not set(levels) <= set(table["level"]):
         raise InputError(
             f"Name two levels of {condition!r}; it has {listing(table['level'].unique())}."

@@ -2,19 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from gardenpath.analyses.design import Columns, Design
+from gardenpath.analyses.estimands import estimands
 from gardenpath.core.errors import InputError
-from gardenpath.stats import drift, resampling
+from gardenpath.stats import resampling
+from gardenpath.stats.cluster_test import FEWEST_CLUSTERS, ClusterTest
 from gardenpath.stats.regression import Basis, Clusters, CrossValidation, HeldOut, coefficients
 
-FEWEST_CLUSTERS = 10
-BOOTSTRAP_DRAWS = 2000
+if TYPE_CHECKING:
+    from gardenpath.stats.mixed.formula import Effects
+
 PUBLISHED_FLIPS = 10_000
 _FOLDS = 10
+# With this many predictions, how the folds fell no longer matters.
+_ROWS_TO_HOLD_OUT = 300_000
 _FEWEST_ROWS_A_FOLD = 20
 
 
@@ -24,15 +30,25 @@ class Plan:
 
     published: bool
     cluster_name: str
-    cluster_of_word: np.ndarray
-    text_of_word: np.ndarray
+    cluster_of_row: np.ndarray
+    text_of_row: np.ndarray
     contrasts: Sequence[tuple[str, str]]
     flips: int
     seed: int
+    random: Sequence["Effects"] = ()
+    family: str = "auto"
+    reml: bool = False
+
+    def drifting_texts(self, rows: np.ndarray) -> np.ndarray | None:
+        """Return the rows' texts, if their clusters may need merging."""
+        merges = self.cluster_name == "sentence" and not self.published
+        return self.text_of_row[rows] if merges else None
 
     @property
     def repeats(self) -> int:
-        return 100 if self.published else 10
+        if self.random or self.published:
+            return 1 if self.random else 100
+        return int(np.clip(_ROWS_TO_HOLD_OUT // len(self.cluster_of_row), 1, 10))
 
 
 class Fits:
@@ -42,44 +58,46 @@ class Fits:
         self, design: Design, usable: np.ndarray, means: dict[str, np.ndarray], plan: Plan
     ) -> None:
         rows = np.flatnonzero(usable)
-        self._rows = rows = rows[np.argsort(plan.cluster_of_word[rows], kind="stable")]
+        self._rows = rows = rows[np.argsort(plan.cluster_of_row[rows], kind="stable")]
         self._design, self._names, self._plan = design, list(means), plan
         self._y = responses = self._matrix(means)
-        self._clusters = clusters = Clusters(plan.cluster_of_word[rows])
-        fewest = self._check_size()
-        self._steps = [clusters]
-        if plan.cluster_name == "sentence" and not plan.published:
-            self._steps = drift.ladder(clusters, plan.text_of_word[rows])
-        self._coarsest = max(0, sum(len(step) >= fewest for step in self._steps) - 1)
+        self._clusters = clusters = Clusters(plan.cluster_of_row[rows])
+        added = self._check_size()
+        self._test = ClusterTest(clusters, plan.drifting_texts(rows), added, plan.seed)
         self.folds = max(2, min(_FOLDS, len(clusters), len(rows) // _FEWEST_ROWS_A_FOLD))
         fold_units = Clusters(np.arange(len(rows))) if plan.published else clusters
         self._validation = CrossValidation(
-            responses, fold_units, self.folds, plan.repeats, self._rng(0)
+            responses, fold_units, self.folds, plan.repeats, self._test.rng(0)
         )
         self._baseline = Basis.intercept(len(rows)).extended(self._matrix(design.baseline))
         self._unexplained = self._baseline.residuals(responses)
         self._baseline_held_out = self._validation.score(self._baseline)
         self._fitted: dict[str, _Candidate] = {}
+        self._estimands: list[pd.DataFrame] = []
 
     def fit(self, candidate: str) -> None:
         added = self._design.candidates[candidate]
         basis = self._baseline.extended(self._matrix(added))
         new = basis.vectors[:, self._baseline.rank :]
         held_out = self._validation.score(basis) if new.size else self._baseline_held_out
-        wanted = drift.choose(self._steps, new, self._unexplained)
-        steps = np.minimum(wanted, self._coarsest)
-        scores = self._clusters.cross_products(new, self._unexplained)
-        # Too few runs are long enough to be independent: test the relation inside the runs.
-        if (too_slow := wanted > steps).any():
-            local = drift.within(self._steps[self._coarsest], self._unexplained[:, too_slow])
-            local_new = drift.within(self._steps[self._coarsest], new)
-            scores[:, :, too_slow] = self._clusters.cross_products(local_new, local)
+        scores, steps = self._test.scores(self._baseline, new, self._unexplained)
         estimates, errors = np.empty((2, len(basis.kept), len(self._names)))
         for step in set(steps.tolist()):
-            clusters, chosen = None if self._plan.published else self._steps[step], steps == step
+            clusters, chosen = (
+                None if self._plan.published else self._test.steps[step],
+                steps == step,
+            )
             estimates[:, chosen], errors[:, chosen] = coefficients(
                 basis, self._y[:, chosen], clusters
             )
+        keys, weights = estimands(self._design, candidate, self._rows)
+        for number, name in enumerate(self._names if len(keys) else ()):
+            own = self._test.steps[steps[number]]
+            robust = None if self._plan.published else own
+            values, spread = coefficients(basis, self._y[:, [number]], robust, weights)
+            df = len(own) - 1 if robust else len(self._rows) - basis.rank
+            table = keys.assign(response=name, candidate=candidate, df=df)
+            self._estimands.append(table.assign(estimate=values[:, 0], se=spread[:, 0]))
         self._fitted[candidate] = _Candidate(
             r2=self._r2(basis.residuals(self._y)),
             gains=self._gains(held_out),
@@ -96,10 +114,10 @@ class Fits:
         steps = np.array([one.steps for one in fitted])
         if self._plan.published:
             gains = np.hstack([one.fold_gains for one in fitted])
-            p = resampling.one_sided_flip_test(gains, PUBLISHED_FLIPS, self._rng(1))
+            p = resampling.one_sided_flip_test(gains, PUBLISHED_FLIPS, self._test.rng(1))
         else:
             scores = [one.scores[:, :, n] for one in fitted for n in range(len(self._names))]
-            p = self._flip_test(scores, steps)
+            p = self._test.p(scores, steps, self._plan.flips)
         return pd.DataFrame(
             {
                 "response": self._names * len(fitted),
@@ -125,7 +143,7 @@ class Fits:
                 "first": np.repeat([a for a, _ in pairs], len(self._names)),
                 "second": np.repeat([b for _, b in pairs], len(self._names)),
                 "n": len(self._rows),
-                **self._effects(gains, steps, self._flip_test(list(losses), steps)),
+                **self._effects(gains, steps, self._test.p(list(losses), steps, self._plan.flips)),
             }
         )
 
@@ -143,42 +161,15 @@ class Fits:
             }
         )
 
-    def _merged(self, by_cluster: np.ndarray, step: int) -> np.ndarray:
-        return np.add.reduceat(by_cluster, self._clusters.of_row[self._steps[step].starts], axis=0)
-
-    def _flip_test(self, scores: list[np.ndarray], steps: np.ndarray) -> np.ndarray:
-        p = np.empty(len(scores))
-        for step in np.unique(steps).tolist():
-            tests = np.flatnonzero(steps.ravel() == step)
-            merged = [self._merged(scores[test], step) for test in tests]
-            p[tests] = resampling.flip_test(merged, self._plan.flips, self._rng(1))
-        return p
+    def estimands(self) -> list[pd.DataFrame]:
+        return self._estimands
 
     def _effects(
         self, gains: np.ndarray, steps: np.ndarray, p: np.ndarray
     ) -> dict[str, np.ndarray]:
-        """Summarise (n_clusters, n_models, 2, n_responses) gains in R² and log-likelihood."""
         shares = self._clusters.sums(self._validation.variance_share)
         sizes = self._clusters.sums(np.ones_like(self._y))
-        totals = np.stack([shares, sizes], axis=1)[:, None]
-        estimate = gains.sum(0) / totals.sum(0)
-        bounds = np.empty((2, *estimate.shape))
-        for step in np.unique(steps).tolist():
-            merged = self._merged(gains, step), self._merged(totals, step)
-            found = resampling.bootstrap_ratios(*merged, BOOTSTRAP_DRAWS, self._rng(2))
-            np.copyto(bounds, found, where=(steps == step)[:, None])
-        low, high = bounds
-        return {
-            "delta_r2": estimate[:, 0].ravel(),
-            "delta_loglik": estimate[:, 1].ravel(),
-            "low": low[:, 0].ravel(),
-            "high": high[:, 0].ravel(),
-            "p": p,
-            "p_adjusted": p,
-            "loglik_low": low[:, 1].ravel(),
-            "loglik_high": high[:, 1].ravel(),
-            "clusters": np.array([len(step) for step in self._steps])[steps.ravel()],
-        }
+        return self._test.effects(gains, np.stack([shares, sizes], axis=1)[:, None], steps, p)
 
     def _gains(self, held_out: HeldOut) -> np.ndarray:
         before = self._baseline_held_out
@@ -195,12 +186,8 @@ class Fits:
             .T
         )
 
-    def _rng(self, purpose: int) -> np.random.Generator:
-        """Start afresh for each purpose, so that other responses and candidates change nothing."""
-        return np.random.default_rng([self._plan.seed, purpose])
-
     def _check_size(self) -> int:
-        """Return the fewest clusters that a test of these candidates needs."""
+        """Return the most columns that a candidate adds."""
         added = max(map(len, self._design.candidates.values()))
         needed = max(FEWEST_CLUSTERS, added + 2)
         if len(self._clusters) < needed:
@@ -209,12 +196,17 @@ class Fits:
                 f"words fall into {len(self._clusters)} (by {self._plan.cluster_name}), and "
                 f"{needed} are needed. Use more texts, or a finer --cluster."
             )
-        if len(self._rows) < 2 * (columns := 2 + len(self._design.baseline) + added):
-            raise InputError(
-                f"{self._names[0]}: {len(self._rows)} usable words are too few for a model of "
-                f"{columns - 1} columns. Use fewer terms, or less --spillover."
-            )
-        return max(FEWEST_CLUSTERS, 3 * added)
+        check_rows(self._names[0], len(self._rows), self._design)
+        return added
+
+
+def check_rows(response: str, rows: int, design: Design) -> None:
+    columns = 1 + len(design.baseline) + max(map(len, design.candidates.values()))
+    if rows < 2 * (columns + 1):
+        raise InputError(
+            f"{response}: {rows} usable words are too few for a model of {columns} columns. "
+            "Use fewer terms, or less --spillover."
+        )
 
 
 @dataclass(frozen=True, eq=False)

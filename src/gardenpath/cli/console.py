@@ -2,9 +2,10 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gardenpath.core.defaults import Progress
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 _SECONDS_BETWEEN_LINES = 15
 _MOST_ROWS = 40
+_DETAILS = ["r2_baseline", "r2_candidate", "loglik_low", "loglik_high", "clusters", "added"]
 
 
 def tell(message: str) -> None:
@@ -89,13 +91,50 @@ def show_result(result: "Result") -> None:
     print()
 
 
+def check_folder(output: Path) -> None:
+    from gardenpath.core import files
+
+    files.check_writable(output, "report.html")
+
+
+def check_table(output: Path, inputs: Sequence[Path | None]) -> None:
+    from gardenpath.core import files, tables
+
+    tables.check_output(output)
+    files.check_outputs([output], inputs)
+
+
+def write_table(table: "pd.DataFrame", output: Path) -> None:
+    from gardenpath.core import tables
+
+    tables.write_table(table, output)
+    tell(f"Wrote {len(table):,} rows to {output}")
+
+
+def finish(result: "Result", output: Path, inputs: Sequence[Path | None]) -> None:
+    """Write a result's folder, and show its summary."""
+    from gardenpath.core import files
+    from gardenpath.report.page import write_results
+
+    with files.staged(output, inputs) as scratch:
+        write_results(result, scratch)
+    show_result(result)
+    tell(f"Wrote {output / 'report.html'}")
+
+
 def _comparison(result: "Result") -> None:
     shown = ["n", "delta_r2", "low", "high", "delta_loglik", "p", "p_adjusted"]
-    show(result["comparisons"][["response", "candidate", *shown]])
+    ratio = ["chisq", "df", "p_lr"] * bool(result.settings.get("random"))
+    show(result["comparisons"][["response", "candidate", *shown, *ratio]])
     for (unit, reason, count), rows in result["exclusions"].groupby(["unit", "reason", "count"]):
         tell(f"Left out: {count} {unit}, {reason} ({', '.join(rows['response'])})")
     if "contrasts" in result.tables:
         show(result["contrasts"][["response", "first", "second", *shown]])
+    if "curvature" in result.tables:
+        print("Curves against straight lines")
+        show(result["curvature"][["response", "candidate", *shown]])
+    if "conditions" in result.tables:
+        show(result["conditions"].drop(columns=["candidate", "se"]).drop_duplicates())
 
 
 def _reproduction(result: "Result") -> None:
@@ -120,6 +159,15 @@ def _regions(result: "Result") -> None:
             )
 
 
+def _tables(*names: str) -> Callable[["Result"], None]:
+    def summary(result: "Result") -> None:
+        for name in filter(result.tables.__contains__, names):
+            print(name)
+            show(result[name].drop(columns=_DETAILS, errors="ignore"))
+
+    return summary
+
+
 def _voxels(result: "Result") -> None:
     if result["clusters"].empty:
         print("No reliable clusters.")
@@ -134,5 +182,9 @@ _SUMMARIES: dict[str, Callable[["Result"], None]] = {
     "conditions": lambda result: show(result["effects"]),
     "fmri_voxels": _voxels,
     "garden_paths": _garden_paths,
+    "scanpath": _tables("models", "durations"),
+    "contour": _tables("shuffled", "rate", "facilitation", "structure", "harmonics"),
+    "grid": _tables("models"),
+    "locality": _tables("local_entropy", "correlations"),
     "reproduction": _reproduction,
 }

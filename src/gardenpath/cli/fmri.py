@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import gardenpath as gp
 from gardenpath.cli import console
-from gardenpath.cli.options import Folder, Protocol, Seed
+from gardenpath.cli.options import Folder, Protocol, Scheduler, Seed
 
 
 def fmri(
@@ -65,6 +65,7 @@ def fmri(
     ] = 128.0,
     protocol: Protocol = "default",
     seed: Seed = 0,
+    scheduler: Scheduler = None,
 ) -> None:
     """Test which predictors explain BOLD, in regions or voxels.
 
@@ -99,6 +100,7 @@ def fmri(
             high_pass=high_pass,
             protocol=protocol,
             seed=seed,
+            scheduler=scheduler,
             progress=progress,
         )
         gp.write_results(result, scratch)

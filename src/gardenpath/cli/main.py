@@ -9,7 +9,17 @@ from typing import Annotated
 
 import typer
 
-from gardenpath.cli import annotate, compare, console, fmri, parsers, studies
+from gardenpath.cli import (
+    annotate,
+    compare,
+    console,
+    eyes,
+    fmri,
+    parsers,
+    production,
+    speech,
+    studies,
+)
 from gardenpath.core.errors import InputError, log
 from gardenpath.core.version import __version__
 
@@ -26,15 +36,26 @@ data = typer.Typer(
     no_args_is_help=True, help="List and fetch public data sets.\n\nExample: gardenpath data list"
 )
 app.command()(annotate.annotate)
+app.command()(annotate.corpus)
+app.command()(speech.align)
 app.command()(compare.compare)
+app.command()(compare.predict)
+app.command()(compare.conditions)
+app.command()(eyes.measures)
+app.command()(eyes.scanpath)
+app.command()(eyes.simulate)
 app.command()(fmri.fmri)
+app.command()(production.contour)
+app.command()(production.locality)
 app.command()(annotate.predictors)
 app.command()(parsers.parse)
+app.command()(parsers.convert)
 app.command()(parsers.train)
 app.command()(parsers.evaluate)
 app.command()(studies.demo)
 app.command()(studies.run)
 app.command()(studies.reproduce)
+app.command()(annotate.cache)
 app.add_typer(data, name="data")
 data.command("list")(studies.list_data)
 data.command("fetch")(studies.fetch_data)

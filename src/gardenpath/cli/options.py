@@ -18,3 +18,26 @@ PositionColumn = Annotated[str | None, Option(metavar="COLUMN", help="Orders a t
 Language = Annotated[str, Option(help="The text's language, such as en, de or zh.")]
 Lines = Annotated[bool, Option("--lines", help="Each line is a stimulus of its own.")]
 Device = Annotated[str | None, Option(help="cpu, cuda, … Default: a GPU if present.")]
+TableFile = Annotated[
+    Path, Option("--output", "-o", metavar="FILE", help="A .tsv, .csv, .parquet or .xlsx file.")
+]
+Where = Annotated[str | None, Option(metavar="EXPRESSION", help="Keep only these rows.")]
+
+
+def column_option(meaning: str) -> object:
+    return Option(metavar="COLUMN", help=meaning)
+
+
+Cache = Annotated[bool, Option(help="Reuse and keep a model's values on disk.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
+Unit = Annotated[str, Option(metavar="bits|nats", help="For surprisal and entropy.")]
+Predictors = Annotated[
+    list[str] | None,
+    Option(
+        "--predictor",
+        "-p",
+        metavar="NAME[:KEY=VALUE,…]",
+        help="Repeat for each; see 'gardenpath predictors'. Default: length, frequency, "
+        "position and surprisal.",
+    ),
+]

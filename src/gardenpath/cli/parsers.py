@@ -8,12 +8,12 @@ from typer import Argument, Option
 import gardenpath as gp
 from gardenpath.cli import console
 from gardenpath.cli.options import Device, Folder, Language, Lines, Seed
-from gardenpath.parsers.dependency.recipe import Recipe
+from gardenpath.parsers.recipe import Recipe
 
 
 def parse(
-    inputs: Annotated[list[Path], Argument(help="Text files, TextGrids, CoNLL-U, or one table.")],
-    grammar: Annotated[str, Option(metavar="ud|sud", help="The annotation scheme.")] = "ud",
+    inputs: Annotated[list[Path], Argument(help="Text files, TextGrids, trees, or one table.")],
+    grammar: Annotated[str, Option(metavar="ud|sud|cfg|ccg", help="The kind of tree.")] = "ud",
     output: Annotated[Path | None, Option("--output", "-o", help="Default: stdout.")] = None,
     language: Language = "en",
     parser: Annotated[Path | None, Option(metavar="DIR", help="Your own, from 'train'.")] = None,
@@ -24,12 +24,11 @@ def parse(
     text_column: Annotated[str | None, Option(metavar="COLUMN", help="One text a row.")] = None,
     device: Device = None,
 ) -> None:
-    """Parse and tag text, and write CoNLL-U.
+    """Parse text, and write CoNLL-U, Penn brackets (cfg) or AUTO (ccg).
 
     Example: gardenpath parse story.txt --grammar ud -o story.conllu
     """
     from gardenpath.core import files
-    from gardenpath.grammar.conllu import format_conllu
 
     files.check_outputs([output], inputs)
     stimuli = gp.read_stimuli(
@@ -48,35 +47,55 @@ def parse(
             device=device,
             progress=progress,
         )
+    _write(trees, output)
+
+
+def convert(
+    trees: Annotated[Path, Argument(help="Penn trees with function tags and traces.")],
+    output: Annotated[Path | None, Option("--output", "-o", help="Default: stdout.")] = None,
+) -> None:
+    """Convert Penn trees to CCGbank-style derivations, and write AUTO.
+
+    Example: gardenpath convert story.mrg -o story.auto
+    """
+    from gardenpath.core import files
+
+    files.check_outputs([output], [trees])
+    _write(gp.convert_trees(trees), output)
+
+
+def _write(trees: list, output: Path | None) -> None:
+    from gardenpath.grammar.writing import format_trees
+
     if output is None:
-        print("".join(map(format_conllu, trees)), end="")
+        print(format_trees(trees), end="")
     else:
-        gp.write_conllu(trees, output)
+        gp.write_trees(trees, output)
         console.tell(f"Wrote {len(trees):,} sentences to {output}")
 
 
 def train(
-    grammar: Annotated[str, Argument(help="ud or sud.")],
-    treebank: Annotated[Path, Argument(help="A CoNLL-U file, or a folder with train and dev.")],
+    grammar: Annotated[str, Argument(help="ud, sud, cfg or ccg.")],
+    treebank: Annotated[Path, Argument(help="A file of trees, or a folder with train and dev.")],
     output: Folder,
     development: Annotated[
         Path | None, Option(help="Picks the best epoch. Default: dev, or every tenth sentence.")
     ] = None,
     language: Language = Recipe.language,
     encoder: Annotated[
-        str | None, Option(help="A hub name or folder. Default: GPT-2 for English, else mBERT.")
+        str | None, Option(help="A hub name or folder. Default: GPT-2 or RoBERTa, else mBERT.")
     ] = None,
-    layer: Annotated[int | None, Option(help="The last block used. Default: two thirds.")] = None,
+    layer: Annotated[int | None, Option(help="The last block used.")] = None,
     first_adapted: Annotated[
-        int, Option(help="The first block with adapters; above --layer there are none.")
-    ] = Recipe.first_adapted,
+        int | None, Option(help="The first block with adapters. Default: 1; none for cfg and ccg.")
+    ] = None,
     rank: Annotated[int, Option(help="Of the adapters.")] = Recipe.rank,
     start_from: Annotated[
-        Path | None, Option(metavar="PARSER", help="Go on from a folder, en-ud, en-sud or zh-ud.")
+        Path | None, Option(metavar="PARSER", help="Go on from a folder, or en-ud, en-cfg …")
     ] = None,
-    epochs: Annotated[int, Option(help="Passes over the treebank.")] = Recipe.epochs,
-    learning_rate: Annotated[float, Option(help="At its peak.")] = Recipe.learning_rate,
-    batch_size: Annotated[int, Option(help="In the encoder's tokens.")] = Recipe.batch_size,
+    epochs: Annotated[int | None, Option(help="Passes over the treebank.")] = None,
+    learning_rate: Annotated[float | None, Option(help="At its peak.")] = None,
+    batch_size: Annotated[int | None, Option(help="In the encoder's tokens.")] = None,
     joint_weight: Annotated[
         float, Option(help="Share of the loss that is generative; 1 is the published loss.")
     ] = Recipe.joint_weight,
@@ -120,8 +139,8 @@ def train(
 
 
 def evaluate(
-    parser: Annotated[str, Argument(help="ud, sud, or a folder from 'train'.")],
-    treebank: Annotated[Path, Argument(help="A CoNLL-U file, or a folder with a dev file.")],
+    parser: Annotated[str, Argument(help="ud, sud, cfg, ccg, or a folder from 'train'.")],
+    treebank: Annotated[Path, Argument(help="A file of trees, or a folder with a dev file.")],
     language: Language = "en",
     device: Device = None,
 ) -> None:

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import gardenpath as gp
 from gardenpath.cli import console
-from gardenpath.cli.options import Folder, Model, Seed
+from gardenpath.cli.options import Folder, Model, Scheduler, Seed
 from gardenpath.core import defaults
 
 if TYPE_CHECKING:
@@ -36,6 +36,10 @@ def run(
     study: Annotated[Path, Argument(help="A study file.")],
     output: OptionalFolder = None,
     seed: StudySeed = None,
+    record: Annotated[
+        Path | None, Option(metavar="FILE", help="Repeat the run that wrote this record.json.")
+    ] = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Run a study file, from stimuli to report.
 
@@ -43,7 +47,9 @@ def run(
     """
     output = output or study.parent / f"{study.stem}-results"
     with console.progress() as progress:
-        outcome = gp.run_study(study, output, seed=seed, progress=progress)
+        outcome = gp.run_study(
+            study, output, seed=seed, record=record, scheduler=scheduler, progress=progress
+        )
     _show(outcome, output)
 
 
@@ -52,11 +58,13 @@ def reproduce(
         str,
         Argument(
             help="reading, natural-stories, generalised-surprisal, similarity, ias, focal-areas, "
-            "alice, pieman or parallel-parsing."
+            "alice, pieman, parallel-parsing, ccg-fmri, scanpaths, garden-paths, contours or "
+            "locality."
         ),
     ],
     output: OptionalFolder = None,
     seed: StudySeed = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Repeat a published analysis, and show our figures beside its own.
 
@@ -64,7 +72,7 @@ def reproduce(
     """
     output = output or Path(f"{name}-results")
     with console.progress() as progress:
-        outcome = gp.reproduce(name, output, seed=seed, progress=progress)
+        outcome = gp.reproduce(name, output, seed=seed, scheduler=scheduler, progress=progress)
     _show(outcome, output)
 
 

@@ -11,7 +11,7 @@ from gardenpath.core.errors import InputError, suggestion
 WORD_NAMES = ("word", "words", "ia", "ia_label", "eachword", "token")
 STIMULUS_NAMES = (
     *("stimulus_id", "stimulus", "text_id", "text", "story_id", "story", "item_id", "item"),
-    *("trialid", "sent_id", "sentence_id", "section"),
+    *("trialid", "sent_id", "sentence_id", "section", "passage", "unique_paragraph_id"),
 )
 POSITION_NAMES = (
     *("word_index", "position", "word_position", "word_pos", "word_number", "wordn"),

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 MODEL = "openai-community/gpt2"
+ALIGNER = "facebook/wav2vec2-base-960h"
 BASELINE = "frequency + length + position"
 PER_NAT = {"bits": 1 / math.log(2), "nats": 1.0}
 TEXT = "text"

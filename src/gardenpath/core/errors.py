@@ -2,9 +2,14 @@
 
 import difflib
 import logging
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from functools import wraps
+from typing import ParamSpec, TypeVar
 
 log = logging.getLogger("gardenpath")
+
+_Arguments = ParamSpec("_Arguments")
+_Value = TypeVar("_Value")
 
 
 class InputError(ValueError):
@@ -29,3 +34,21 @@ def suggestion(name: str, choices: Iterable[object]) -> str:
 def check_choice(option: str, value: object, choices: Collection[str]) -> None:
     if value not in choices:
         raise InputError(f"{option} cannot be {value!r}. {suggestion(str(value), choices)}")
+
+
+def choices(
+    **allowed: Collection[str],
+) -> Callable[[Callable[_Arguments, _Value]], Callable[_Arguments, _Value]]:
+    """Check a function's keyword options, and list them so that a study can be checked first."""
+
+    def decorate(function: Callable[_Arguments, _Value]) -> Callable[_Arguments, _Value]:
+        @wraps(function)
+        def checked(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Value:
+            for name in filter(options.__contains__, allowed):
+                check_choice("--" + name.replace("_", "-"), options[name], allowed[name])
+            return function(*arguments, **options)
+
+        vars(checked)["choices"] = allowed
+        return checked
+
+    return decorate

@@ -1,18 +1,20 @@
 """Reading files, and writing them whole or not at all."""
 
 import gzip
+import hashlib
 import json
 import os
 import shutil
-import tempfile
+import uuid
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import charset_normalizer
+import filelock
 import platformdirs
 
 from gardenpath.core.errors import InputError, log
@@ -20,7 +22,9 @@ from gardenpath.core.errors import InputError, log
 PathLike = str | os.PathLike[str]
 
 MAX_BYTES = 2**30
+RECORD = "record.json"
 _PIECE = 2**22
+_SCRATCH = ".gardenpath-"
 # A short list: among many rare encodings, a file with one accent is guessed wrongly.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "gb18030", "cp1251"]
 
@@ -74,6 +78,14 @@ def write_json(content: dict[str, Any], path: Path) -> None:
     path.write_text(json.dumps(content, indent=1, ensure_ascii=False), encoding="utf-8")
 
 
+def checksum(path: PathLike) -> str:
+    try:
+        with Path(path).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+
+
 def _nearest_existing(folder: Path) -> Path:
     return next(place for place in (folder, *folder.parents) if place.exists())
 
@@ -103,10 +115,13 @@ def staged(folder: PathLike, inputs: Iterable[PathLike | None] = ()) -> Iterator
     """
     folder = Path(folder).absolute()
     try:
-        scratch = Path(tempfile.mkdtemp(prefix=".gardenpath-", dir=_nearest_existing(folder)))
-        try:
+        with _scratch(_nearest_existing(folder)) as scratch:
             yield scratch
-            written = sorted(path for path in scratch.rglob("*") if path.is_file())
+            # A manifest or sidecar follows the files that it describes.
+            written = [path for path in scratch.rglob("*") if path.is_file()]
+            written.sort(
+                key=lambda path: (path.suffix == ".json", -len(path.parts), path.name == RECORD)
+            )
             targets = [folder / path.relative_to(scratch) for path in written]
             protected = {Path(path).resolve() for path in inputs if path}
             if clash := next((path for path in targets if path.resolve() in protected), None):
@@ -114,10 +129,30 @@ def staged(folder: PathLike, inputs: Iterable[PathLike | None] = ()) -> Iterator
             for path, target in zip(written, targets, strict=True):
                 target.parent.mkdir(parents=True, exist_ok=True)
                 path.replace(target)
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
     except OSError as error:
         raise InputError(f"Cannot write in {folder}: {error.strerror or error}.") from error
+
+
+@contextmanager
+def _scratch(parent: Path) -> Iterator[Path]:
+    """A scratch folder is locked while in use, so one that a killed run left can be cleared."""
+    for left in parent.glob(f"{_SCRATCH}*.lock"):
+        with suppress(OSError, NotImplementedError), filelock.FileLock(left, timeout=0):
+            _remove(left)
+    lock = parent / f"{_SCRATCH}{uuid.uuid4().hex}.lock"
+    with ExitStack() as held:
+        held.callback(_remove, lock)
+        # Some network file systems have no locks; nothing is then cleared.
+        with suppress(NotImplementedError):
+            held.enter_context(filelock.FileLock(lock))
+        lock.with_suffix("").mkdir()
+        yield lock.with_suffix("")
+
+
+def _remove(lock: Path) -> None:
+    shutil.rmtree(lock.with_suffix(""), ignore_errors=True)
+    with suppress(OSError):
+        lock.unlink()
 
 
 def cache_folder() -> Path:

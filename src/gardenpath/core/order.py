@@ -55,12 +55,20 @@ class ReadingOrder:
         """Split (n_words,) values into one array a text."""
         return np.split(values, np.flatnonzero(np.diff(self.texts)) + 1)
 
+    def is_constant(self, name: str) -> bool:
+        return not self._differing(name).size
+
+    def _differing(self, name: str) -> np.ndarray:
+        codes = pd.factorize(self.table[name])[0]
+        return np.flatnonzero(codes != codes[self.first_rows[self.word_of_row]])
+
     def check_constant(self, names: Iterable[str]) -> None:
         """Refuse columns that differ between rows about the same word."""
         for name in names if len(self.table) > len(self.texts) else ():
-            codes, expected = pd.factorize(self.table[name])[0], self.first_rows[self.word_of_row]
-            if (differs := np.flatnonzero(codes != codes[expected])).size:
-                pair = self.table[name].iloc[[expected[differs[0]], differs[0]]]
+            if (differs := self._differing(name)).size:
+                pair = self.table[name].iloc[
+                    [self.first_rows[self.word_of_row[differs[0]]], differs[0]]
+                ]
                 first, second = pair.tolist()
                 raise InputError(
                     f"{columns.source_of(self.table)}, rows {pair.index[0]} and {pair.index[1]}: "

@@ -1,5 +1,6 @@
 """What an analysis returns, and its folder on disk."""
 
+import html
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -41,6 +42,14 @@ class Result:
 
     def __repr__(self) -> str:
         return f"Result({self.kind!r}, tables={list(self.tables)})"
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows: the first table, and the others folded away."""
+        return "".join(
+            f"<details{' open' * (not number)}><summary>{html.escape(name)} ({len(table):,} rows)"
+            f"</summary>{table.to_html(max_rows=20, index=False)}</details>"
+            for number, (name, table) in enumerate(self.tables.items())
+        )
 
     def save(self, folder: PathLike) -> None:
         """Write tables as TSV, details as Parquet, images as NIfTI, and ``result.json``."""

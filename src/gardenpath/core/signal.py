@@ -17,6 +17,7 @@ class Signal:
     channels : the reading measures, electrodes or ratings
     units : one for each channel; ``"ms"`` marks a reading time
     unusable : for each channel, why each value was set aside (empty for usable ones)
+    times : the columns of ``rows`` that were read as times
     """
 
     values: np.ndarray
@@ -24,3 +25,4 @@ class Signal:
     channels: tuple[str, ...]
     units: tuple[str, ...]
     unusable: dict[str, np.ndarray] = field(default_factory=dict)
+    times: tuple[str, ...] = ()

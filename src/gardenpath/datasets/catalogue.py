@@ -9,12 +9,13 @@ from gardenpath.core import files, tables
 from gardenpath.core.errors import check_choice
 from gardenpath.core.files import PathLike
 from gardenpath.core.volume import Volume
-from gardenpath.datasets import brain, reading
+from gardenpath.datasets import brain, corpora, eyes, reading
 
 DATASETS = {
     dataset.name: dataset
     for dataset in (
         *(reading.DEVARDA, reading.NATURAL_STORIES, reading.FOCAL_AREAS, reading.SAP_BENCHMARK),
+        *(eyes.CARR, corpora.GUM, corpora.MAP_TASK),
         *(brain.ALICE, brain.PIEMAN, brain.GLASSER),
     )
 }

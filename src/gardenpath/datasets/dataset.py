@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import pandas as pd
+
 from gardenpath.core import files
 from gardenpath.core.errors import InputError, log
 
@@ -72,11 +74,26 @@ class Dataset:
         if os.environ.get("GARDENPATH_DATA"):
             log.warning("GARDENPATH_DATA has no %s/%s; downloading it.", self.folder, name)
 
+        return self.download(self.files[name].url, name, self.files[name].sha256)
+
+    def checked(self, table: pd.DataFrame, sha256: str) -> pd.DataFrame:
+        """Check a table whose many upstream files have no checksums of their own."""
+        found = hashlib.sha256(table.to_csv(index=False, lineterminator="\n").encode()).hexdigest()
+        if found != sha256:
+            raise InputError(
+                f"The data set {self.name} is not as published (its checksum is {found}). Run "
+                "'gardenpath cache --clear data' to have it downloaded again."
+            )
+        return table
+
+    def download(self, url: str, name: str, sha256: str | None = None) -> Path:
         import pooch
 
-        (url, sha256), target = self.files[name], files.cache_folder() / "data" / self.name / name
+        target = files.cache_folder() / "data" / self.name / name
         try:
-            return Path(pooch.retrieve(url, f"sha256:{sha256}", target.name, target.parent))
+            return Path(
+                pooch.retrieve(url, sha256 and f"sha256:{sha256}", target.name, target.parent)
+            )
         except ValueError as error:
             raise InputError(f"{url} has the wrong checksum, so it was not kept.") from error
         except OSError as error:

@@ -1,8 +1,7 @@
 """CoNLL-U files."""
 
 import re
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
 
 import conllu
 from conllu.exceptions import ParseException
@@ -66,13 +65,8 @@ def _tree(tokens: conllu.TokenList) -> DependencyTree:
         [word["xpos"] for word in words],
         frozenset(number[2] if isinstance(number, tuple) else number for number in tight),
         contractions,
-        {key: value for key, value in tokens.metadata.items() if key != "text"},
+        {key: value or "" for key, value in tokens.metadata.items() if key != "text"},
     )
-
-
-def write_conllu(trees: Iterable[DependencyTree], path: PathLike) -> None:
-    with files.staged(Path(path).parent) as scratch:
-        (scratch / Path(path).name).write_bytes("".join(map(format_conllu, trees)).encode())
 
 
 def format_conllu(tree: DependencyTree) -> str:

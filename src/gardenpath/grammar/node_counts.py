@@ -1,15 +1,13 @@
 """The nodes that top-down, bottom-up and left-corner parsers build at each word."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from gardenpath.grammar.penn import TRACE, Phrase, PhraseTree
+from gardenpath.grammar.penn import PUNCTUATION, TRACE, WRAPPERS, Phrase, PhraseTree, bare_label
 
 STRATEGIES = ("top_down", "bottom_up", "left_corner")
-_PUNCTUATION = {",", ".", ":", "-LRB-", "-RRB-", "HYPH", "NFP", "PU", "PUNCT", "``", "''"}
 
 
 @dataclass
@@ -36,14 +34,14 @@ class Steps:
     ) -> "Steps":
         steps = cls(keep_traces, keep_punct)
         # An outer bracket around several trees is no node.
-        steps._visit(tree.root, 1, counted=tree.root.label.upper() not in ("", "ROOT", "TOP"))
+        steps._visit(tree.root, 1, counted=tree.root.label.upper() not in WRAPPERS)
         return steps
 
     def _visit(self, node: Phrase, depth: int, *, counted: bool = True) -> bool:
         """Record a node, unless nothing of it is kept."""
         first, corner, children = len(self.leaves), len(self.leaves), 0
         if node.word is not None:
-            is_trace, is_mark = node.label == TRACE, node.label in _PUNCTUATION
+            is_trace, is_mark = node.label == TRACE, node.label in PUNCTUATION
             self._written += not is_trace
             if (is_trace and not self.keep_traces) or (is_mark and not self.keep_punct):
                 return False
@@ -83,7 +81,7 @@ class Steps:
         views = {
             strategy.replace("_", "-"): [
                 (
-                    re.sub(r"(?<=.)[-=].*", "", label) if label[:1] != "-" else label,
+                    bare_label(label),
                     children,
                     at[n],
                     count_pos or children > 0,

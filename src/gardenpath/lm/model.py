@@ -15,10 +15,11 @@ from gardenpath.core.errors import InputError
 from gardenpath.lm import attention, kernels
 from gardenpath.lm.forest import Forest, Numbers
 from gardenpath.lm.head import Head, LogitTransform
-from gardenpath.lm.loading import choose_device, load_pretrained
 from gardenpath.lm.network import Network, Replacements
-from gardenpath.lm.source import ModelSource, locate
 from gardenpath.lm.vocabulary import Vocabulary
+from gardenpath.pretrained.devices import choose_device
+from gardenpath.pretrained.loading import load_pretrained
+from gardenpath.pretrained.source import ModelSource, locate
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +52,7 @@ class LanguageModel:
 
     def __init__(self, source: ModelSource, model: Any, tokenizer: Any) -> None:
         self.source, self.device = source, model.device
+        self.parameters = sum(weight.numel() for weight in model.parameters())
         rows = len(model.get_output_embeddings().weight)
         self.vocabulary = Vocabulary(tokenizer, model.config.get_text_config(), rows)
         self.network = Network(model, source.name, self.vocabulary.size)

@@ -8,9 +8,10 @@ import numpy as np
 import torch
 import transformers
 
-from gardenpath.lm.loading import choose_device, load_pretrained
 from gardenpath.lm.sampler import unit_rows
-from gardenpath.lm.source import ModelSource
+from gardenpath.pretrained.devices import choose_device
+from gardenpath.pretrained.loading import load_pretrained
+from gardenpath.pretrained.source import ModelSource
 
 _TEXTS_PER_BATCH = 16
 

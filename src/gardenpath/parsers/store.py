@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +13,14 @@ from gardenpath.core.errors import InputError, check_choice, listing
 from gardenpath.core.files import PathLike
 from gardenpath.core.script import base_language
 from gardenpath.core.version import check_format
-from gardenpath.lm.source import folder_digest
+from gardenpath.parsers.grammars import GRAMMARS
 from gardenpath.parsers.tokeniser import Tokeniser
+from gardenpath.pretrained.source import folder_digest
 
 SETTINGS = "parser.json"
 WEIGHTS = "weights.safetensors"
 TOKENISER = "tokeniser.safetensors"
 LONGEST_SENTENCE = 250
-GRAMMARS = ("ud", "sud")
 _SHIPPED = Path(__file__).parent / "trained"
 
 
@@ -33,9 +33,19 @@ class ParserSource:
     revision: str
 
     def settings(self) -> dict[str, Any]:
+        return dict(self._settings)
+
+    @cached_property
+    def _settings(self) -> dict[str, Any]:
         settings = files.read_json(self.folder / SETTINGS)
         check_format(settings.get("format_version"), self.folder / SETTINGS)
         return settings
+
+    @cached_property
+    def grammar(self) -> str:
+        grammar = self.settings().get("grammar")
+        check_choice(f"The grammar of {self.name}", grammar, GRAMMARS)
+        return str(grammar)
 
     def tokeniser(self) -> Tokeniser:
         return _tokeniser(self)
@@ -58,14 +68,18 @@ def segmenter(language: str, parser: PathLike | None = None) -> Callable[[str], 
     """Return the word segmenter of a trained parser, or the shipped one if the language has one."""
     if parser is None and base_language(language) != "zh":
         return None
-    return locate_parser(parser, "ud", language).tokeniser().cut
+    return locate_parser(parser, None, language).tokeniser().cut
 
 
 def locate_parser(
-    parser: PathLike | None = None, grammar: str = "ud", language: str = "en"
+    parser: PathLike | None = None, grammar: str | None = None, language: str = "en"
 ) -> ParserSource:
-    """Find the folder that `train` wrote or, without one, a shipped parser."""
-    check_choice("The grammar", grammar, GRAMMARS)
+    """Find the folder that `train` wrote or, without one, a shipped parser.
+
+    With ``grammar``, a folder must hold a parser whose trees are of that kind.
+    """
+    if grammar is not None or parser is None:
+        check_choice("The grammar", grammar := grammar or "ud", GRAMMARS)
     name = f"{base_language(language)}-{grammar}" if parser is None else str(parser)
     shipped = {path.parent.name: path.parent for path in sorted(_SHIPPED.glob(f"*/{SETTINGS}"))}
     folder = shipped.get(name, Path(name).expanduser())
@@ -76,4 +90,7 @@ def locate_parser(
         )
     if not (folder / SETTINGS).is_file():
         raise InputError(f"{name} holds no {SETTINGS}. Name a folder that 'train' has finished.")
-    return ParserSource(name, folder, folder_digest(folder))
+    source = ParserSource(name, folder, folder_digest(folder))
+    if grammar and GRAMMARS[source.grammar] is not GRAMMARS[grammar]:
+        raise InputError(f"{name} is a {source.grammar} parser, and this needs one for {grammar}.")
+    return source

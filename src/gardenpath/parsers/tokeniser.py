@@ -10,12 +10,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from gardenpath.core.script import is_unspaced
 from gardenpath.grammar.dependencies import DependencyTree
-from gardenpath.parsers.spelling import normalised
+from gardenpath.parsers.spelling import clings, normalised
 
 _BUCKETS = 2**18
 _REACH = 4
@@ -54,7 +55,7 @@ class Tokeniser:
         return [t for word in text.split() for piece in self.cut(word) for t in self.expand(piece)]
 
     @classmethod
-    def fit(cls, trees: Sequence[DependencyTree], language: str) -> "Tokeniser":
+    def fit(cls, trees: Sequence[Any], language: str) -> "Tokeniser":
         from scipy.optimize import minimize
         from scipy.sparse import csr_array
         from scipy.special import expit
@@ -99,8 +100,13 @@ class Tokeniser:
         return 100 * shared / total
 
 
-def _written_words(tree: DependencyTree) -> Iterator[list[str]]:
+def _written_words(tree: Any) -> Iterator[list[str]]:
     """Yield the pieces of each stretch without a space. ``didn't`` is ``did`` and ``n't``."""
+    if not isinstance(tree, DependencyTree):
+        # Other treebanks do not record spaces.
+        starts = [place for place, clung in enumerate(clings(tree.forms)) if not clung]
+        yield from (tree.forms[a:b] for a, b in pairwise([*starts, len(tree.forms)]))
+        return
     word: list[str] = []
     surface = tree.surface()
     for (form, span), (following, _) in zip(surface, [*surface[1:], ("", None)], strict=True):
@@ -114,7 +120,7 @@ def _written_words(tree: DependencyTree) -> Iterator[list[str]]:
 
 def _expansions(trees: Sequence[DependencyTree]) -> dict[str, list[str]]:
     seen: dict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
-    for tree in trees:
+    for tree in (tree for tree in trees if isinstance(tree, DependencyTree)):
         for form, span in tree.surface():
             seen[form][tuple(tree.forms[token - 1] for token in span)] += 1
     usual = {form: counts.most_common(1)[0][0] for form, counts in seen.items()}

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import safetensors
 import safetensors.torch
 import torch
@@ -25,16 +24,6 @@ _ADAPTER_RATE = 0.6
 Scores = dict[str, float]
 
 
-def batches(sizes: Sequence[int], budget: int) -> list[list[int]]:
-    """Group items of similar size, so that each batch, padded, stays within the budget."""
-    groups: list[list[int]] = []
-    for item in np.argsort(sizes, kind="stable").tolist():
-        if not groups or (len(groups[-1]) + 1) * sizes[item] > budget:
-            groups.append([])
-        groups[-1].append(item)
-    return groups
-
-
 def own_weights(network: nn.Module) -> dict[str, Tensor]:
     """Return all but the pretrained encoder's weights."""
     return {
@@ -42,6 +31,21 @@ def own_weights(network: nn.Module) -> dict[str, Tensor]:
         for name, weight in network.named_parameters()
         if "lora_" in name or not name.startswith("encoder.model.")
     }
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """Each sentence's example as written and as a transcript, or None where it has none.
+
+    Attributes
+    ----------
+    spoken_share : how often a sentence that has both is shown as a transcript
+    """
+
+    written: Sequence[Any]
+    spoken: Sequence[Any]
+    spoken_share: float
+    loss: Callable[[Any], Tensor]
 
 
 @dataclass(frozen=True)

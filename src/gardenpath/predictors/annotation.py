@@ -3,21 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
-import numpy as np
 import pandas as pd
 
-from gardenpath.core import cache as disk
 from gardenpath.core import defaults
-from gardenpath.core.defaults import PER_NAT, TEXT
-from gardenpath.core.errors import InputError, check_choice, log
+from gardenpath.core.defaults import PER_NAT
+from gardenpath.core.errors import InputError, choices, log
 from gardenpath.core.stimulus import Stimuli, Stimulus
 from gardenpath.core.version import __version__
 from gardenpath.parsers.store import segmenter
 from gardenpath.predictors import registry
 from gardenpath.predictors.base import INFORMATION, Predictor
 from gardenpath.predictors.batch import Batch, Reading
+from gardenpath.predictors.computing import compute
 from gardenpath.predictors.context_tokens import ContextTokens
 from gardenpath.predictors.model_measure import ModelMeasure
 from gardenpath.stimuli.reader import from_strings, read_stimuli
@@ -25,10 +24,13 @@ from gardenpath.stimuli.text import Segmenter, one_row_a_word
 
 _SENTENCES = "sentence_index"
 
+Chosen: TypeAlias = Predictor | str | Sequence[Predictor | str]
 
+
+@choices(unit=PER_NAT)
 def annotate(
     stimuli: Stimuli | Stimulus | Sequence[Stimulus] | str | Sequence[str] | Path | pd.DataFrame,
-    predictors: Predictor | str | Sequence[Predictor | str],
+    predictors: Chosen,
     *,
     model: str = defaults.MODEL,
     language: str = "en",
@@ -36,6 +38,7 @@ def annotate(
     device: str | None = None,
     seed: int = 0,
     cache: bool = True,
+    scheduler: str | None = None,
     progress: defaults.Progress | None = None,
 ) -> pd.DataFrame:
     """Compute predictors for every word.
@@ -49,23 +52,21 @@ def annotate(
     device : ``"cpu"``, ``"cuda"``, …; by default a GPU if there is one
     seed : for the predictors that sample
     cache : reuse and keep model values on disk
+    scheduler : the address of a Dask scheduler, whose workers then run the models
 
     Returns
     -------
     The input's rows and columns, then ``stimulus_id``, ``word_index``, ``word``,
     ``sentence_index`` and the predictors. ``attrs["provenance"]`` describes each predictor.
     """
-    check_choice("--unit", unit, PER_NAT)
     stimuli = as_stimuli(stimuli, segmenter(language))
-    given = [predictors] if isinstance(predictors, str | Predictor) else predictors
-    parsed = [registry.parse(one) if isinstance(one, str) else one for one in given]
-    chosen = [one.with_defaults(model=str(model), language=language, seed=seed) for one in parsed]
+    chosen = _chosen(predictors, model=str(model), language=language, seed=seed)
     _check_names(chosen, stimuli.rows)
     chosen += _context_records(chosen, stimuli.rows)
     _warn_of_english_model(chosen, language)
 
     batch = Batch(stimuli, model=str(model), device=device, cache=cache, progress=progress)
-    computed = _compute(chosen, batch)
+    computed = compute(chosen, batch, scheduler)
     for warning in dict.fromkeys(
         one.attrs["warning"] for one in computed if "warning" in one.attrs
     ):
@@ -91,6 +92,22 @@ def annotate(
     table = pd.concat([table, pd.DataFrame(added, index=table.index)], axis=1)
     table.attrs = {"provenance": provenance}
     return table
+
+
+def _chosen(predictors: Chosen, **defaults: Any) -> list[Predictor]:
+    given = [predictors] if isinstance(predictors, str | Predictor) else predictors
+    parsed = [registry.parse(one) if isinstance(one, str) else one for one in given]
+    return [one.with_defaults(**defaults) for one in parsed]
+
+
+def fingerprints(predictors: Chosen, *, model: str, language: str, seed: int) -> list[Any]:
+    """Return the predictors' settings, and the revisions of their models."""
+    batch = Batch(from_strings(["A word."]), model=model, device=None, cache=False, progress=None)
+    return [
+        [one.name, one.rename, one.recorded_settings(), inputs and inputs[0]]
+        for one in _chosen(predictors, model=model, language=language, seed=seed)
+        for inputs in [batch.inputs_of(one)]
+    ]
 
 
 def as_stimuli(given: Any, segment: Segmenter | None) -> Stimuli:
@@ -141,29 +158,6 @@ def _warn_of_english_model(predictors: list[Predictor], language: str) -> None:
     models = {one.model for one in predictors if isinstance(one, ModelMeasure)}
     if defaults.MODEL in models and not language.lower().startswith("en"):
         log.warning("%s was trained on English. Choose a --model for %r.", defaults.MODEL, language)
-
-
-def _compute(predictors: list[Predictor], batch: Batch) -> list[pd.DataFrame]:
-    """Return each predictor's columns, with its facts in ``attrs``."""
-    if batch.words.empty:
-        return [pd.DataFrame(columns=list(one.columns()), dtype=float) for one in predictors]
-    keys = {one: key for one in predictors if (key := batch.cache_key(one))}
-    found = {one: values for one, key in keys.items() if (values := disk.load(key)) is not None}
-    # Quick predictors go first, so that their errors come before a long wait.
-    missing = sorted({one: None for one in predictors if one not in found}, key=lambda p: p.cached)
-    for predictor in missing:
-        predictor.declare(batch)
-    for predictor in missing:
-        values = pd.DataFrame(predictor(batch))
-        if len(values) != len(batch.words) or set(values.columns) != set(predictor.columns()):
-            raise ValueError(f"{predictor.name} must return its columns, with a value a word.")
-        texts = [name for name, unit in predictor.columns().items() if unit == TEXT]
-        values = values.astype(dict.fromkeys(texts, "str")).replace([np.inf, -np.inf], np.nan)
-        values.attrs = predictor.describe(batch)
-        found[predictor] = values
-        if predictor in keys:
-            disk.store(keys[predictor], values)
-    return [found[one] for one in predictors]
 
 
 def _record(predictor: Predictor, unit: str) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """What a predictor is, and what it is given."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args, get_origin
@@ -11,10 +10,9 @@ import numpy as np
 from gardenpath.core.errors import InputError, check_choice
 
 if TYPE_CHECKING:
-    from gardenpath.predictors.batch import Batch
+    import pandas as pd
 
-_MOST_SHOWN = 50
-_LONGEST_SHOWN = 80
+    from gardenpath.predictors.batch import Batch
 
 INFORMATION = "nats"
 """Columns in this unit are converted to the unit that the user asks for."""
@@ -64,11 +62,28 @@ class Predictor:
         """Tell the batch what will be needed, so that shared work is done once."""
 
     def describe(self, batch: "Batch") -> dict[str, Any]:
-        """Return facts for the provenance, after the values were computed."""
+        """Return facts for the provenance that hold for any texts, after computing some."""
         return {}
 
-    def inputs(self, batch: "Batch") -> dict[str, Any]:
-        """Return whatever the values depend on besides the settings and the texts."""
+    def inputs(self, batch: "Batch") -> dict[str, Any] | None:
+        """Return what the values depend on besides the settings and the words.
+
+        An array has an item for each word. None means that the values are not to be kept.
+        """
+        return {}
+
+    @property
+    def piece(self) -> str | None:
+        """``text`` or ``sentence``, if each one's values depend on no other; else None."""
+        return "text"
+
+    @property
+    def words_a_task(self) -> int:
+        """About a quarter of a minute's work, after which the values are saved."""
+        return 8000
+
+    def review(self, batch: "Batch", values: "pd.DataFrame") -> dict[str, Any]:
+        """Return facts about the values of all the texts, which may come from the cache."""
         return {}
 
     def with_defaults(self, **defaults: Any) -> Self:
@@ -88,14 +103,6 @@ class Predictor:
         if column.startswith(self.name):
             return self.rename + column.removeprefix(self.name)
         return f"{self.rename}_{column}"
-
-
-def shown_sentences(show: str, name: str, lengths: Sequence[int]) -> list[int]:
-    """Read a ``show`` option. Return, from 0, those sentences that exist and can be drawn."""
-    numbers = [] if show.lower() == "none" else number_list(show, f"{name}:show", 1, 10**6)
-    if len(numbers) > _MOST_SHOWN:
-        raise InputError(f"{name}: show at most {_MOST_SHOWN} sentences.")
-    return [n - 1 for n in numbers if n <= len(lengths) and lengths[n - 1] <= _LONGEST_SHOWN]
 
 
 def number_list(given: object, option: str, lowest: int, highest: int) -> list[int]:

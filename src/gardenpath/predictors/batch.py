@@ -1,6 +1,5 @@
 """The texts that predictors see, and the work that they share."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -11,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from gardenpath.core import columns
+from gardenpath.core.cache import Shelf, digest
 from gardenpath.core.defaults import Progress
 from gardenpath.core.errors import log
 from gardenpath.core.script import is_unspaced, straighten
-from gardenpath.core.stimulus import Stimuli
+from gardenpath.core.stimulus import Stimuli, Stimulus
 from gardenpath.core.version import __version__
 from gardenpath.lm.scoring import Scores, score_words
 from gardenpath.lm.sentence_ends import sentence_end_odds
@@ -23,6 +23,7 @@ from gardenpath.parsers.store import ParserSource
 from gardenpath.predictors.base import Predictor
 from gardenpath.predictors.parsing import Parsing
 from gardenpath.predictors.shared_samples import SharedSamples
+from gardenpath.pretrained.source import locate
 from gardenpath.stimuli import sentences
 
 if TYPE_CHECKING:
@@ -61,7 +62,8 @@ class Batch:
         cache: bool,
         progress: Progress | None,
     ) -> None:
-        self.stimuli, self._cache = stimuli, cache
+        self.stimuli, self.cache = stimuli, cache
+        self.options = {"model": model, "device": device, "cache": cache}
         self._model, self.device, self.progress = model, device, progress
         self.texts = [text for text in stimuli.texts if len(text)]
         lengths = [len(text) for text in self.texts]
@@ -87,17 +89,55 @@ class Batch:
     def sentences(self) -> np.ndarray:
         """Each word's sentence number within its text, from 1."""
         unmarked = [text for text in self.texts if text.sentences is None]
-        found = {}
         if unmarked:
             log.warning(
                 "%d texts have neither punctuation nor times; %s finds their sentences.",
                 *(len(unmarked), self._model),
             )
-            model = self._load(self._model)
-            for text in unmarked:
-                odds = sentence_end_odds(model, text.words, text.space_before, self.progress)
-                found[text] = sentences.from_cues(odds, sentences.SENTENCE_LOG_ODDS)
+        found = (
+            dict(zip(unmarked, self._found_sentences(unmarked), strict=True)) if unmarked else {}
+        )
         return _joined([found.get(text, text.sentences) for text in self.texts], np.int64)
+
+    def _found_sentences(self, texts: list[Stimulus]) -> list[np.ndarray]:
+        shelf = Shelf({"sentences": locate(self._model).revision, "gardenpath": __version__})
+        pieces = [digest([text.words, text.space_before.tolist()]) for text in texts]
+        edges = np.cumsum([0, *map(len, texts)])
+        numbers = np.zeros(edges[-1], np.int64)
+        for known in shelf.find(pieces, edges) if self.cache else ():
+            numbers[known.index] = known["sentence"]
+        found = np.split(numbers, edges[1:-1])
+        new = [place for place, own in enumerate(found) if not own[0]]
+        for place in new:
+            model, text = self._load(self._model), texts[place]
+            odds = sentence_end_odds(model, text.words, text.space_before, self.progress)
+            found[place][:] = sentences.from_cues(odds, sentences.SENTENCE_LOG_ODDS)
+        if new and self.cache:
+            values = pd.DataFrame({"sentence": np.concatenate([found[place] for place in new])})
+            shelf.add([pieces[place] for place in new], np.diff(edges)[new], values)
+        return found
+
+    @cached_property
+    def sentence_ranks(self) -> np.ndarray:
+        """Each word's sentence, counted from 0 through all the texts of the whole job."""
+        return np.cumsum(self.starts_unit("sentence")) - 1
+
+    def part(self, words: np.ndarray) -> Stimuli:
+        """Return some whole texts or sentences, with any sentence numbers that were found."""
+        edges, texts = self._edges, []
+        owners = edges.searchsorted(words, "right") - 1
+        for own in np.split(words, np.flatnonzero(np.diff(owners)) + 1):
+            text = self.texts[number := edges.searchsorted(own[0], "right") - 1]
+            numbers = self.sentences[own] if self.knows_sentences else None
+            texts.append(Stimulus(text.id, text.text, text.spans[own - edges[number]], numbers))
+        places = np.full(len(self.words), -1)
+        places[words] = np.arange(len(words))
+        rows = np.flatnonzero((places := places[self.stimuli.word_of_row]) >= 0)
+        return Stimuli(tuple(texts), self.stimuli.rows.iloc[rows], places[rows])
+
+    @cached_property
+    def _edges(self) -> np.ndarray:
+        return np.flatnonzero(self.starts_text)
 
     def starts_unit(self, unit: str) -> np.ndarray:
         """Mark the first word of each ``text``, ``sentence``, or run of a column's value."""
@@ -123,10 +163,9 @@ class Batch:
         cells.iloc[self.stimuli.word_of_row] = known.to_numpy()
         return cells
 
-    def fingerprint(self, unit: str) -> str:
-        """Digest the words, their spacing, and where the context starts afresh."""
-        marks = self.space_before.tobytes() + self.starts_unit(unit).tobytes()
-        return hashlib.sha256(self._words_digest + marks).hexdigest()
+    def parsed_by(self, source: ParserSource) -> dict[str, Any]:
+        """Return all that a parser's output depends on."""
+        return {"sentences": self.starts_unit("sentence"), "parser": source.revision}
 
     def need(self, reading: Reading, *measures: str) -> None:
         self._needs[reading].update(measures)
@@ -142,18 +181,26 @@ class Batch:
             self._shared[key] = compute()
         return self._shared[key]
 
-    def cache_key(self, predictor: Predictor) -> dict[str, Any] | None:
-        """Return all that the values depend on, or None if they are not to be kept."""
+    def inputs_of(self, predictor: Predictor) -> tuple[dict[str, Any], list[np.ndarray]] | None:
+        """Return what a built-in predictor's values depend on: in all, and word by word."""
         # A user's subclass can change without a new version.
-        if not (
-            self._cache and predictor.cached and predictor.__module__.startswith("gardenpath.")
-        ):
+        is_known = predictor.cached and predictor.__module__.startswith("gardenpath.")
+        if not is_known or (inputs := predictor.inputs(self)) is None:
             return None
+        by_word = [value for value in inputs.values() if isinstance(value, np.ndarray)]
         identity = {"name": predictor.name, "version": predictor.version, "gardenpath": __version__}
-        return identity | {
-            "settings": predictor.recorded_settings(),
-            "inputs": predictor.inputs(self),
-        }
+        overall = {key: v for key, v in inputs.items() if not isinstance(v, np.ndarray)}
+        return identity | {"settings": predictor.recorded_settings(), "inputs": overall}, by_word
+
+    def cache_key(self, predictor: Predictor) -> dict[str, Any] | None:
+        """Return the key of a journal for these texts, or None if nothing is to be kept."""
+        if not self.cache or (inputs := self.inputs_of(predictor)) is None:
+            return None
+        return inputs[0] | {"texts": self.fingerprint(*inputs[1])}
+
+    def fingerprint(self, *by_word: np.ndarray) -> str:
+        columns = self.words["word"], self.space_before, *by_word
+        return digest([column.tolist() for column in columns])
 
     def _load(self, model: str) -> "LanguageModel":
         from gardenpath.lm.model import load_model
@@ -187,10 +234,6 @@ class Batch:
     @cached_property
     def space_before(self) -> np.ndarray:
         return _joined([text.space_before for text in self.texts], bool)
-
-    @cached_property
-    def _words_digest(self) -> bytes:
-        return hashlib.sha256(repr(self.words["word"].tolist()).encode()).digest()
 
 
 def _joined(parts: list, kind: type) -> np.ndarray:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 NAMED = ("model", "stimuli", "none")
 _OWN_TEXTS = 64
 _LEAST_OWN_LENGTH = 24
+_OWN_STATISTICS: dict[str, np.ndarray] = {}
 
 
 def digest(source: str) -> str:
@@ -36,7 +37,10 @@ def statistics(source: str, forecasts: "Forecasts", stimuli: Tokenised) -> np.nd
     if source == "stimuli":
         return forecasts.calibrate([text.tolist() for text in stimuli.by_text()])
     if source == "model":
-        return forecasts.calibrate(_own_texts(forecasts))
+        # Each share of a long job needs the same.
+        if (key := repr(_identity(forecasts))) not in _OWN_STATISTICS:
+            _OWN_STATISTICS[key] = forecasts.calibrate(_own_texts(forecasts))
+        return _OWN_STATISTICS[key]
     if not _is_table(source):
         lines = [" ".join(line.split()) for line in files.read_text(source).split("\n")]
         return forecasts.calibrate(forecasts.model.vocabulary.encode(list(filter(None, lines))))

@@ -3,8 +3,8 @@ from typing import ClassVar, Literal
 
 from gardenpath.grammar.ccg.derivations import Derivation
 from gardenpath.grammar.ccg.steps import MEASURES, MOST_NODES, Steps
-from gardenpath.predictors.given_trees import StepCounts
 from gardenpath.predictors.registry import register
+from gardenpath.predictors.step_counts import StepCounts
 
 
 @register("ccg")
@@ -16,7 +16,6 @@ class Ccg(StepCounts):
     """
 
     kind: ClassVar = Derivation
-    format_name: ClassVar = "an AUTO file"
     merges: ClassVar = {f"ccg_{name}": "sum" for name in MEASURES}
     units: ClassVar = dict.fromkeys(merges, "operations")
 

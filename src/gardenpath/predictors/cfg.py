@@ -5,8 +5,8 @@ import numpy as np
 
 from gardenpath.grammar.node_counts import STRATEGIES, Steps
 from gardenpath.grammar.penn import PhraseTree
-from gardenpath.predictors.given_trees import StepCounts
 from gardenpath.predictors.registry import register
+from gardenpath.predictors.step_counts import StepCounts
 
 
 @register("cfg")
@@ -21,7 +21,6 @@ class Cfg(StepCounts):
     """
 
     kind: ClassVar = PhraseTree
-    format_name: ClassVar = "Penn brackets"
     merges: ClassVar = {f"cfg_{name}": "sum" for name in STRATEGIES} | {
         "cfg_open_nodes": "last",
         "cfg_stack_depth": "max",

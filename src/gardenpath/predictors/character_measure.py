@@ -61,6 +61,14 @@ class CharacterMeasure(ModelMeasure):
     def describe(self, batch: Batch) -> dict[str, Any]:
         return self.describe_model(batch)
 
+    @property
+    def piece(self) -> str | None:
+        return "text"
+
+    @property
+    def words_a_task(self) -> int:
+        return 1000
+
     def letters(self, batch: Batch) -> Letters:
         return batch.once((self.reading, self.beam, self.stretch), lambda: self._read(batch))
 
@@ -71,7 +79,11 @@ class CharacterMeasure(ModelMeasure):
         key = batch.cache_key(self)
         if key:
             settings = vars(self.reading) | {"beam": self.beam, "stretch": self.stretch}
-            key |= {"settings": settings, "inputs": ModelMeasure.inputs(self, batch)}
+            key |= {
+                "settings": settings,
+                "texts": batch.fingerprint(batch.starts_unit(self.context)),
+            }
+            key["inputs"] = key["inputs"]["revision"]
         stretches, task = range(len(characters.stretches)), "Reading characters"
         by_word = characters.by_word(
             resumable(key, stretches, characters.read, task, batch.progress)

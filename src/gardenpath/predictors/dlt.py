@@ -1,4 +1,3 @@
-import hashlib
 import re
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
@@ -14,6 +13,7 @@ from gardenpath.predictors.batch import Batch
 from gardenpath.predictors.given_trees import by_word, trees_of
 from gardenpath.predictors.parser_measure import ParserMeasure
 from gardenpath.predictors.registry import register
+from gardenpath.predictors.sentence_notes import notes
 
 
 @register("dlt")
@@ -37,14 +37,8 @@ class Dlt(ParserMeasure):
     align: Literal["spelling", "position"] = "spelling"
     referents: str = ",".join(REFERENTS)
 
-    def inputs(self, batch: Batch) -> dict[str, Any]:
-        if not (trees := trees_of(batch, DependencyTree)):
-            return super().inputs(batch)
-        content = repr([(tree.forms, tree.heads, tree.tags) for tree in trees])
-        return {
-            "texts": batch.fingerprint("text"),
-            "trees": hashlib.sha256(content.encode()).hexdigest(),
-        }
+    def inputs(self, batch: Batch) -> dict[str, Any] | None:
+        return None if trees_of(batch, DependencyTree) else super().inputs(batch)
 
     def declare(self, batch: Batch) -> None:
         if not trees_of(batch, DependencyTree):
@@ -57,6 +51,7 @@ class Dlt(ParserMeasure):
         referents = re.split(r"[,;+ ]+", self.referents.upper())
         for tag in referents:
             check_choice("dlt:referents", tag, UNIVERSAL_TAGS)
+        noted = {}
         if given := trees_of(batch, DependencyTree):
             surfaces = [tree.surface() for tree in given]
             forms = [[unescape(form) for form, _ in one] for one in surfaces]
@@ -68,9 +63,12 @@ class Dlt(ParserMeasure):
             parsing = batch.parsing(self.source)
             leaves = Leaves(parsing.word_of_token)
             of_row = np.arange(len(parsing.forms))
+            noted = notes(batch, parsing, parsing.unparsed, {})
             costs = [
                 memory_costs(tree, referents) if tree else np.full((len(tokens), 4), np.nan)
                 for tree, tokens in zip(parsing.trees, parsing.sentences, strict=True)
             ]
         merges = dict.fromkeys(EVENTS, "sum") | dict.fromkeys(STATES, "last")
-        return by_word(batch, leaves, of_row, np.concatenate([np.empty((0, 4)), *costs]), merges)
+        return noted | by_word(
+            batch, leaves, of_row, np.concatenate([np.empty((0, 4)), *costs]), merges
+        )

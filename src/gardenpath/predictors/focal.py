@@ -49,9 +49,11 @@ class Focal(CharacterMeasure):
             raise InputError("focal: give a span, or else an area and a region.")
 
     def inputs(self, batch: Batch) -> dict[str, Any]:
-        own = {"regions": batch.fingerprint(self.region or "none")}
+        own = {"regions": batch.starts_unit(self.region or "none")}
         return (
-            super().inputs(batch) | own | {"spans": self.span and batch.labels(self.span).tolist()}
+            super().inputs(batch)
+            | own
+            | {"spans": self.span and batch.labels(self.span).to_numpy(str)}
         )
 
     def __call__(self, batch: Batch) -> dict[str, np.ndarray]:

@@ -9,9 +9,9 @@ import numpy as np
 from gardenpath.core.errors import InputError
 from gardenpath.lm.sampler import PUBLISHED_TOP_K, Continuations, Draws, Sampler
 from gardenpath.lm.sites import Site
-from gardenpath.lm.source import locate
 from gardenpath.predictors.batch import Batch
 from gardenpath.predictors.sampled_measure import Measurer, SampledMeasure
+from gardenpath.pretrained.source import locate
 
 Score = Callable[[Continuations, Continuations], Any]
 

@@ -6,12 +6,12 @@ import numpy as np
 from gardenpath.core.defaults import KEPT
 from gardenpath.lm.sampler import MOST_TOKENS, PUBLISHED_TOP_K, Sampler
 from gardenpath.lm.sites import Site
-from gardenpath.lm.source import locate
 from gardenpath.predictors import calibration
 from gardenpath.predictors.base import number_list
 from gardenpath.predictors.batch import Batch
 from gardenpath.predictors.registry import register
 from gardenpath.predictors.sampled_measure import Measurer, SampledMeasure
+from gardenpath.pretrained.source import locate
 
 if TYPE_CHECKING:
     from gardenpath.lm.forecasts import Forecasts
@@ -83,6 +83,10 @@ class Ias(SampledMeasure):
 
     def inputs(self, batch: Batch) -> dict[str, Any]:
         return super().inputs(batch) | {"calibration": calibration.digest(self._source())}
+
+    @property
+    def piece(self) -> str | None:
+        return None if self._source() == "stimuli" else "text"
 
     def _forecasts(self, batch: Batch) -> "Forecasts":
         from gardenpath.lm.forecasts import Forecasts

@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from gardenpath.core import defaults
-from gardenpath.lm.source import locate
 from gardenpath.predictors.base import Predictor
 from gardenpath.predictors.batch import Batch, Reading
+from gardenpath.pretrained.source import locate
 
 
 @dataclass(frozen=True)
@@ -55,9 +55,13 @@ class ModelMeasure(Predictor):
     def inputs(self, batch: Batch) -> dict[str, Any]:
         revision = locate(self.reading.model).revision
         return {
-            "texts": batch.fingerprint(self.context),
+            "texts": batch.starts_unit(self.context),
             "revision": revision,
         }
+
+    @property
+    def piece(self) -> str | None:
+        return "sentence" if self.context == "sentence" else "text"
 
     def describe(self, batch: Batch) -> dict[str, Any]:
         return self.describe_model(batch) | {"kernel": batch.scores(self.reading).kernel}
@@ -67,6 +71,7 @@ class ModelMeasure(Predictor):
         return {
             "model": source.name,
             "revision": source.revision,
+            "parameters": texts.model.parameters,
             "window": texts.window,
             "overlap": texts.overlap,
         }

@@ -1,20 +1,18 @@
-"""The texts as one parser sees them, and the one pass that serves all its predictors."""
+"""The one pass of a dependency parser that serves all its predictors."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gardenpath.core.errors import listing
-from gardenpath.core.script import check_language, spelling
+from gardenpath.core.script import spelling
 from gardenpath.grammar.dependencies import DependencyTree
-from gardenpath.parsers.store import LONGEST_SENTENCE, ParserSource
+from gardenpath.parsers.store import ParserSource
+from gardenpath.predictors.tokens import Tokens
 
 if TYPE_CHECKING:
-    from gardenpath.parsers.dependency.parser import DependencyParser
     from gardenpath.predictors.batch import Batch
 
 _TAGGING_CONTEXT = 30
@@ -36,33 +34,11 @@ class _Computed:
     parsed: set[int] = field(default_factory=set)
 
 
-class Parsing:
-    """
-    Attributes
-    ----------
-    forms, word_of_token : every token, and the word that it is part of
-    edges : where each sentence's tokens start, and where the last ends
-    """
-
+class Parsing(Tokens):
     def __init__(self, batch: "Batch", source: ParserSource) -> None:
-        self._batch, self.source, self.tokeniser = batch, source, source.tokeniser()
-        words = batch.words["word"].tolist()
-        check_language(words, self.tokeniser.language, f"The parser {source.name}")
-        by_word = [self.tokeniser.tokens(word) for word in words]
-        self.forms = [token for tokens in by_word for token in tokens]
-        self._first_token = np.cumsum([0, *map(len, by_word)])
-        self.word_of_token = np.repeat(np.arange(len(words)), np.diff(self._first_token))
-        starts = self._first_token[:-1][batch.starts_unit("sentence")]
-        self.edges = np.unique(np.append(starts, len(self.forms)))
-        self.sentences = [self.forms[start:stop] for start, stop in pairwise(self.edges.tolist())]
+        super().__init__(batch, source)
         self.requests: set[Request] = set()
         self.needs_trees = False
-
-    @cached_property
-    def parser(self) -> "DependencyParser":
-        from gardenpath.parsers.dependency.files import load_parser
-
-        return load_parser(self.source, self._batch.device)
 
     @property
     def trees(self) -> list[DependencyTree | None]:
@@ -104,34 +80,19 @@ class Parsing:
                     ]
         return computed
 
-    def place(self, sentence: int) -> tuple[str, int]:
-        """Return a sentence's stimulus, and its number there."""
-        word = self.word_of_token[self.edges[sentence]]
-        return self._batch.words["stimulus_id"].iloc[word], int(self._batch.sentences[word])
+    @property
+    def unparsed(self) -> set[int]:
+        return set(range(len(self.sentences))) - self._computed.parsed
 
-    def describe(self) -> dict[str, Any]:
-        settings = self.source.settings()
-        facts: dict[str, Any] = {"parser": self.source.name, "revision": self.source.revision}
-        facts |= {"encoder": settings["encoder"], "grammar": settings["grammar"]}
-        if left := sorted(set(range(len(self.sentences))) - self._computed.parsed):
-            facts["unparsed"] = [list(self.place(number)) for number in left]
-            places = listing(f"{name} sentence {number}" for name, number in facts["unparsed"])
-            facts["warning"] = (
-                f"Too long to parse (the limit is {LONGEST_SENTENCE} tokens), and so without "
-                f"values: {places}. Mark shorter sentences with punctuation or --sentence-column."
-            )
-        return facts
-
-    def traces(self, sentences: Sequence[int], request: Request) -> list[dict[str, Any]]:
+    def traces(self, sentences: Sequence[int], request: Request) -> dict[int, dict[str, Any]]:
         from gardenpath.parsers.dependency.traces import trace
 
-        found = []
+        found = {}
         for number in sentences:
             for encoded in self.parser.encode([self.sentences[number]]):
-                steps = trace(
+                found[number] = trace(
                     self.parser, encoded, request.variant, request.k or 5, request.best_directions
                 )
-                found.append(steps | {"place": "Text {}, sentence {}".format(*self.place(number))})
         return found
 
     def tags_in_place(self, word: int, candidates: Sequence[str]) -> list[str]:

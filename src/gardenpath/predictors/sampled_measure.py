@@ -1,6 +1,5 @@
 """The shared part of predictors that look at sampled continuations."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -51,9 +50,15 @@ class SampledMeasure(ModelMeasure):
     def inputs(self, batch: Batch) -> dict[str, Any]:
         if self.sampler() is None:
             return super().inputs(batch)
-        return super().inputs(batch) | {
-            "wanted": hashlib.sha256(self.wanted(batch).tobytes()).hexdigest()
-        }
+        return super().inputs(batch) | {"wanted": self.wanted(batch)}
+
+    @property
+    def piece(self) -> str | None:
+        return "text" if self.sampler() else super().piece
+
+    @property
+    def words_a_task(self) -> int:
+        return 100 if self.sampler() else super().words_a_task
 
     def declare(self, batch: Batch) -> None:
         if (sampler := self.sampler()) is None:

@@ -8,12 +8,12 @@ from rapidfuzz.distance import Levenshtein
 from gardenpath.core.errors import InputError
 from gardenpath.lm.sampler import Draws, Sampler
 from gardenpath.lm.sites import Site
-from gardenpath.lm.source import locate
 from gardenpath.parsers.store import ParserSource, locate_parser
 from gardenpath.predictors.base import INFORMATION
 from gardenpath.predictors.batch import Batch
 from gardenpath.predictors.registry import register
 from gardenpath.predictors.sampled_measure import Measurer, SampledMeasure
+from gardenpath.pretrained.source import locate
 
 _MOST_TOKENS_OF_A_WORD = 12
 
@@ -68,7 +68,7 @@ class SimilaritySurprisal(SampledMeasure):
     def inputs(self, batch: Batch) -> dict[str, Any]:
         if self.similarity != "pos":
             return super().inputs(batch)
-        tagging = {"parser": self._tagger.revision, "sentences": batch.fingerprint("sentence")}
+        tagging = {"parser": self._tagger.revision, "sentences": batch.starts_unit("sentence")}
         return super().inputs(batch) | tagging
 
     def measurer(self, batch: Batch) -> Measurer:

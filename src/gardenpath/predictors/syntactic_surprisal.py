@@ -1,12 +1,12 @@
-import json
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 import numpy as np
+import pandas as pd
 
-from gardenpath.core.defaults import KEPT
 from gardenpath.core.errors import InputError
-from gardenpath.predictors.base import INFORMATION, number_list, shown_sentences
+from gardenpath.predictors import sentence_notes
+from gardenpath.predictors.base import INFORMATION, number_list
 from gardenpath.predictors.batch import Batch
 from gardenpath.predictors.parser_measure import ParserMeasure
 from gardenpath.predictors.parsing import Request
@@ -50,19 +50,21 @@ class SyntacticSurprisal(ParserMeasure):
     def columns(self) -> dict[str, str]:
         return {f"{self.name}_k{k}": INFORMATION for k in [*map(str, self._sizes())] or ["all"]}
 
+    def inputs(self, batch: Batch) -> dict[str, Any]:
+        shown = sentence_notes.shown_words(batch, self.show, self.name)
+        return batch.parsed_by(self.source) | {"shown": shown}
+
     def declare(self, batch: Batch) -> None:
-        shown_sentences(self.show, self.name, [])
         batch.parsing(self.source).requests.add(self._request)
 
     def __call__(self, batch: Batch) -> dict[str, np.ndarray]:
-        values = batch.parsing(self.source).surprisal(self._request)
-        return {
+        values = (parsing := batch.parsing(self.source)).surprisal(self._request)
+        shown = sentence_notes.shown_sentences(parsing, self.inputs(batch)["shown"])
+        traces = parsing.traces(shown, self._request)
+        return sentence_notes.notes(batch, parsing, parsing.unparsed, traces) | {
             name: values[:, k - 1]
             for name, k in zip(self.columns(), self._sizes() or [1], strict=True)
         }
 
-    def describe(self, batch: Batch) -> dict[str, Any]:
-        parsing = batch.parsing(self.source)
-        shown = shown_sentences(self.show, self.name, np.diff(parsing.edges).tolist())
-        traces = {"k": self._request.k or 5, "sentences": parsing.traces(shown, self._request)}
-        return super().describe(batch) | ({KEPT: json.dumps(traces)} if shown else {})
+    def review(self, batch: Batch, values: pd.DataFrame) -> dict[str, Any]:
+        return sentence_notes.reviewed(batch, values, k=self._request.k or 5)

@@ -8,11 +8,15 @@ from gardenpath.core import defaults
 from gardenpath.core.errors import log
 from gardenpath.core.files import PathLike
 from gardenpath.grammar.arc_hybrid import UNATTACHED
+from gardenpath.grammar.ccg.derivations import Derivation
 from gardenpath.grammar.dependencies import DependencyTree
+from gardenpath.grammar.penn import Phrase, PhraseTree
 from gardenpath.parsers.store import LONGEST_SENTENCE, ParserSource, locate_parser
 from gardenpath.predictors.annotation import as_stimuli
 from gardenpath.predictors.batch import Batch
 from gardenpath.predictors.given_trees import trees_of
+
+_FAILED = {"cfg": PhraseTree(Phrase("")), "ccg": Derivation([], None)}
 
 
 def parse(
@@ -24,23 +28,28 @@ def parse(
     tokenized: bool = False,
     device: str | None = None,
     progress: defaults.Progress | None = None,
-) -> list[DependencyTree]:
-    """Parse and tag each sentence. One that is too long keeps its tokens, with no heads.
+) -> list[Any]:
+    """Parse each sentence into a `DependencyTree`, a `PhraseTree` or a CCG `Derivation`.
+
+    One that has no parse keeps its tokens with no heads or, for cfg and ccg, has no words.
 
     Parameters
     ----------
-    stimuli : as for `annotate`. Sentences and tokens that came from CoNLL-U are kept.
+    stimuli : as for `annotate`. Sentences and tokens that came from trees are kept.
     parser : a folder from `train`, in place of the shipped parser for the grammar and language
     tokenized : each stimulus is one sentence, and its words are the tokens
     """
     source = locate_parser(parser, grammar, language)
     stimuli = as_stimuli(stimuli, None if tokenized else source.tokeniser().cut)
     batch = Batch(stimuli, model=defaults.MODEL, device=device, cache=False, progress=progress)
+    given: list[Any]
     if given := trees_of(batch, DependencyTree):
         blanks = [
             replace(_blank(t.forms, t.comments), joined=t.joined, contractions=t.contractions)
             for t in given
         ]
+    elif (given := trees_of(batch, PhraseTree)) or (given := trees_of(batch, Derivation)):
+        blanks = [_blank(tree.forms, {}) for tree in given]
     elif tokenized:
         blanks = [
             _blank(list(filter(None, text.words)), {"sent_id": text.id}) for text in batch.texts
@@ -48,19 +57,21 @@ def parse(
     else:
         blanks = list(_tokenised(batch, source)) if batch.texts else []
 
-    from gardenpath.parsers.dependency.files import load_parser
+    from gardenpath.parsers.files import load_parser
 
     found = load_parser(source, device).parse([blank.forms for blank in blanks], progress)
-    trees = []
+    trees: list[Any] = []
     for number, (blank, tree) in enumerate(zip(blanks, found, strict=True), 1):
-        if tree:
+        if tree and isinstance(tree, DependencyTree):
             trees.append(replace(blank, heads=tree.heads, labels=tree.labels, tags=tree.tags))
+        elif tree:
+            trees.append(tree)
         elif len(blank):
             name = blank.comments.get("sent_id", number)
-            log.warning(
-                "Sentence %s is too long to parse; the limit is %d tokens.", name, LONGEST_SENTENCE
-            )
-            trees.append(replace(blank, comments=blank.comments | {"unparsed": "too long"}))
+            cause = "is too long to parse" + " or has no derivation" * (grammar == "ccg")
+            log.warning("Sentence %s %s; the limit is %d tokens.", name, cause, LONGEST_SENTENCE)
+            unattached = replace(blank, comments=blank.comments | {"unparsed": "too long"})
+            trees.append(_FAILED.get(grammar, unattached))
     return trees
 
 

@@ -8,12 +8,12 @@ import regex
 from gardenpath.core.errors import InputError
 from gardenpath.lm.sampler import Sampler
 from gardenpath.lm.sites import Site, sites
-from gardenpath.lm.source import locate
 from gardenpath.lm.texts import Texts, Tokenised
 from gardenpath.parsers.store import locate_parser
 from gardenpath.predictors.batch import Batch
 from gardenpath.predictors.registry import register
 from gardenpath.predictors.sampled_measure import Measurer, SampledMeasure
+from gardenpath.pretrained.source import locate
 from gardenpath.stats.distances import ngram_distances, vector_distances
 
 _LEXEME = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\w--\p{Han}]+|\S", regex.V1)
@@ -71,7 +71,7 @@ class UtteranceInformationValue(SampledMeasure):
         return np.isin(np.arange(len(utterance)), real[np.diff(utterance[real], prepend=0) > 0])
 
     def inputs(self, batch: Batch) -> dict[str, Any]:
-        found = super().inputs(batch) | {"utterances": batch.fingerprint(self.utterance)}
+        found = super().inputs(batch) | {"utterances": batch.starts_unit(self.utterance)}
         if self.distance == "semantic":
             found["embedder"] = locate(self.embedder).revision
         if self.distance == "syntactic":

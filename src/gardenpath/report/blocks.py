@@ -147,3 +147,8 @@ def p_value(p: float) -> str:
     if np.isnan(p):
         return "–"
     return "< .001" if p < 0.001 else f"{p:.3f}".removeprefix("0")
+
+
+def with_p(table: pd.DataFrame) -> pd.DataFrame:
+    shown = {name: table[name].map(p_value) for name in ("p", "p_adjusted") if name in table}
+    return table.assign(**shown).rename(columns={"p_adjusted": "Holm p"})

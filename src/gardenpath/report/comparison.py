@@ -4,6 +4,7 @@ import pandas as pd
 
 from gardenpath.core.result import Result
 from gardenpath.report import comparison_figures as figures
+from gardenpath.report import estimands
 from gardenpath.report.blocks import (
     Block,
     Chart,
@@ -19,7 +20,7 @@ from gardenpath.report.methods import Methods
 
 def section(result: Result) -> Section:
     table = result["comparisons"]
-    fitted = table.dropna(subset="delta_r2")
+    fitted = table.dropna(subset="p").fillna({"delta_r2": 0})
     strongest = fitted.nlargest(figures.MOST_PANELS, "delta_r2").sort_index()
     methods = Methods()
     methods.describe_predictors(result.provenance)
@@ -27,9 +28,12 @@ def section(result: Result) -> Section:
     parts: dict[str, list[Block]] = {
         "": _summary(result),
         "Effect sizes": _effect_sizes(result),
+        "Mixed models": estimands.random_effects(result),
+        "Conditions": estimands.conditions(result),
+        "Curves": [*estimands.curves(result), *_curvature(result)],
         "Shape of the effects": _shapes(result, strongest, len(fitted)),
         "Predictor correlations": _correlations(result),
-        "The text": [_shaded(result)],
+        "The text": [_shaded(result)] * bool((result.details["words"]["word"] != "").any()),
         "Rows left out": _exclusions(result["exclusions"]),
         "Methods": [methods.block()],
     }
@@ -43,6 +47,8 @@ def _summary(result: Result) -> list[Block]:
     effect = (
         f"held-out ΔR² = {best.delta_r2:.3f}, 95% interval {best.low:.3f} to {best.high:.3f}"
     ).replace(" -", " −")
+    if pd.isna(best.delta_r2):
+        effect = "too few clusters to hold any out"
     if len(table) == 1:
         verdict = "is reliably related to" if len(passed) else "is not reliably related to"
         p = p_value(best.p)
@@ -58,12 +64,13 @@ def _summary(result: Result) -> list[Block]:
         Paragraph(text, "lead"),
         Paragraph(
             f"Baseline: {settings['baseline']}. Spillover: {settings['spillover'] or 'none'}. "
-            f"Clusters: {settings['clusters']:,}, by {settings['cluster']}. "
+            + (f"Random effects: {settings['random']}. " if settings.get("random") else "")
+            + f"Clusters: {settings['clusters']:,}, by {settings['cluster']}. "
             f"Protocol: {settings['protocol']}.",
             "quiet",
         ),
     ]
-    if settings["protocol"] == "published":
+    if settings["protocol"] == "published" and not settings.get("random"):
         warning = (
             "The published test takes repeated folds as independent: its p-values are too small."
         )
@@ -81,6 +88,8 @@ def _effect_sizes(result: Result) -> list[Block]:
         caption += ", with 95% intervals. Filled points are significant after Holm’s adjustment."
         if ((table["p_adjusted"] < 0.05) & (table["low"] < 0)).any():
             caption += " A relation can be reliable while its gain on new words may still be zero."
+    if table["delta_r2"].isna().all():
+        return []
     blocks = family_charts(result["comparisons"])
     if not blocks or not figures.needs_heat_map(table):
         blocks.append(Chart("effect-sizes", figures.effect_sizes(result["comparisons"]), caption))
@@ -95,16 +104,23 @@ def _effect_sizes(result: Result) -> list[Block]:
     return blocks
 
 
+def _curvature(result: Result) -> list[Block]:
+    if "curvature" not in result.tables:
+        return []
+    note = Paragraph("Each candidate’s curves against straight lines in the same variables.")
+    return [note, Table(_gains(result["curvature"], ["response", "candidate"]))]
+
+
 def _gains(table: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
     bounds = zip(table["low"], table["high"], strict=True)
     return table[labels].assign(
         **{
-            "words": table["n"],
+            "rows": table["n"],
             "ΔR²": table["delta_r2"].round(4),
             "95% interval": [
                 f"{a:.4f} to {b:.4f}".replace("-", "−") if a == a else "–" for a, b in bounds
             ],
-            "Δ log-lik. per word": table["delta_loglik"].round(4),
+            "Δ log-lik. per row": table["delta_loglik"].round(4),
             "p": table["p"].map(p_value),
             "Holm p": table["p_adjusted"].map(p_value),
         }
@@ -112,7 +128,11 @@ def _gains(table: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
 
 
 def _shapes(result: Result, pairs: pd.DataFrame, total: int) -> list[Block]:
-    pairs = pairs[[bool(result.settings["candidates"][name]) for name in pairs["candidate"]]]
+    added = result.settings["candidates"]
+    is_straight = [
+        any(not n.startswith(("s(", "lag(s(")) for n in added[c]) for c in pairs["candidate"]
+    ]
+    pairs = pairs[is_straight]
     blocks: list[Block] = []
     which = f" Shown for the {len(pairs)} largest gains." if total > figures.MOST_PANELS else ""
     if chosen := figures.first_terms(result, pairs):
@@ -152,4 +172,4 @@ def _exclusions(table: pd.DataFrame) -> list[Block]:
         return [Paragraph("None.")]
     groups = table.groupby(["unit", "reason", "count"], sort=False)["response"]
     merged = groups.agg(", ".join).reset_index()[["reason", "count", "unit", "response"]]
-    return [Paragraph("Every model of a response was fitted on the same words."), Table(merged)]
+    return [Paragraph("Every model of a response was fitted on the same rows."), Table(merged)]

@@ -53,18 +53,28 @@ def slopes(result: Result, pairs: pd.DataFrame) -> "Figure":
     added = result.settings["candidates"]
     rows = pairs[["response", "candidate", "clusters"]].merge(coefficients)
     rows = rows[[term in added[c] for c, term in zip(rows["candidate"], rows["term"], strict=True)]]
+    rows = rows[~rows["term"].str.contains(r"\bs\(.*\)\[\d", regex=True)]
     rows = rows.groupby("response", sort=False).head(_MOST_FOREST_ROWS)
     sizes = rows.groupby("response", sort=False).size()
     figure, axes = panels(len(sizes), 1.0 + 0.3 * sizes.max(), across=2)
     for panel, (response, own) in zip(axes, rows.groupby("response", sort=False), strict=True):
         spread = design.loc[result.details["used"][response], own["term"]].std().to_numpy()
+        is_level = own["term"].str.endswith("]").to_numpy()
+        spread = np.where(is_level | (spread == 0), 1, spread)
         values = own["estimate"].to_numpy() * spread
-        margin = stdtrit(own["clusters"].to_numpy() - 1, 0.975) * own["se"].to_numpy() * spread
+        margin = (
+            stdtrit(np.maximum(own["clusters"].to_numpy() - 1, 1), 0.975)
+            * own["se"].to_numpy()
+            * spread
+        )
         repeated = own["term"].duplicated(keep=False)
         labels = own["term"].where(~repeated, own["term"] + " in " + own["candidate"])
         forest(panel, list(labels), values, values + [[-1], [1]] * margin, np.abs(values) > margin)
         unit = result.settings["responses"][response] or "change"
-        panel.set(title=short(response), xlabel=f"{unit} per standard deviation")
+        is_binary = result.settings.get("families", {}).get(response) == "binomial"
+        per = " per standard deviation" + (" or level" if is_level.any() else "")
+        per = "" if is_level.all() else per
+        panel.set(title=short(response), xlabel=("log odds" if is_binary else unit) + per)
     return figure
 
 
@@ -73,8 +83,9 @@ def first_terms(result: Result, pairs: pd.DataFrame) -> list[tuple[str, str, str
     variables, added = result.details["variables"], result.settings["candidates"]
     chosen: dict[tuple[str, str], tuple[str, str, str]] = {}
     for response, candidate in zip(pairs["response"], pairs["candidate"], strict=True):
+        is_binary = result.settings.get("families", {}).get(response) == "binomial"
         for term in added[candidate]:
-            if term in variables:
+            if term in variables and not is_binary and f"s({term})[1]" not in added[candidate]:
                 chosen.setdefault((response, term), (response, candidate, term))
     return list(chosen.values())[:MOST_PANELS]
 
@@ -103,8 +114,8 @@ def partial_residuals(result: Result, chosen: list[tuple[str, str, str]]) -> "Fi
         if high > low:
             panel.set_ylim(low - 0.1 * (high - low), high + 0.1 * (high - low))
         x_unit = result.provenance.get(term, {}).get("unit")
-        panel.set_xlabel(_with_unit(term, x_unit))
-        panel.set_ylabel(_with_unit(response, result.settings["responses"][response]))
+        panel.set_xlabel(with_unit(term, x_unit))
+        panel.set_ylabel(with_unit(response, result.settings["responses"][response]))
         panel.locator_params(nbins=5)
     return figure
 
@@ -130,5 +141,5 @@ def _correlations(matrix: pd.DataFrame) -> "Figure":
     )
 
 
-def _with_unit(name: str, unit: str | None) -> str:
+def with_unit(name: str, unit: str | None) -> str:
     return short(f"{name} ({unit})" if unit and unit != name else name)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from gardenpath.core.result import Result
-from gardenpath.report.blocks import Block, Chart, Section, Table, p_value
+from gardenpath.report.blocks import Block, Chart, Section, Table, with_p
 from gardenpath.report.drawing import forest, panels, short, svg
 from gardenpath.report.methods import Methods
 
@@ -19,12 +19,9 @@ def section(result: Result) -> Section:
         f"At the critical word, {first} less {second}, with 95% intervals over items. Filled "
         "points are significant after Holm’s adjustment."
     )
-    shown = effects.assign(
-        p=effects["p"].map(p_value), p_adjusted=effects["p_adjusted"].map(p_value)
-    )
     blocks: list[Block] = [
         Chart("conditions", _differences(effects[effects["offset"] == 0]), caption),
-        Table(shown.rename(columns={"p_adjusted": "Holm p"}), "All differences"),
+        Table(with_p(effects), "All differences"),
     ]
     methods = Methods()
     methods.describe_predictors(result.provenance)

@@ -79,11 +79,16 @@ def short(label: object, width: int = 30) -> str:
 
 
 def forest(
-    axes: Any, labels: list[str], values: np.ndarray, bounds: np.ndarray, solid: np.ndarray
+    axes: Any,
+    labels: list[str],
+    values: np.ndarray,
+    bounds: np.ndarray,
+    solid: np.ndarray,
+    line: float = 0,
 ) -> None:
     """Draw estimates with (2, n) intervals, from the top down."""
     places = np.arange(len(labels))
-    axes.axvline(0, color=GREY, linewidth=0.8)
+    axes.axvline(line, color=GREY, linewidth=0.8)
     axes.hlines(places, *bounds, color=np.where(solid, BLUE, GREY), linewidth=1.6)
     faces, edges = np.where(solid, BLUE, "white"), np.where(solid, BLUE, GREY)
     axes.scatter(values, places, s=30, c=faces, edgecolors=edges, zorder=3)

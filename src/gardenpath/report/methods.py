@@ -20,8 +20,9 @@ _DEFINING += ["horizon_unit", "area", "space", "beam"]
 
 
 def _parser(record: dict[str, Any]) -> str:
+    kind = {"cfg": "span", "ccg": "chart"}.get(record["grammar"], "generative arc-hybrid")
     return (
-        f"the generative arc-hybrid parser {PurePath(record['parser']).name} "
+        f"the {kind} parser {PurePath(record['parser']).name} "
         f"({record['grammar'].upper()}), on the encoder {record['encoder'].partition('@')[0]}"
     )
 
@@ -58,7 +59,9 @@ class Methods:
             record = provenance[names[0]]
             column = series(names) if len(names) <= 4 else f"{names[0]} to {names[-1]}"
             self.say(self._definition(column, record))
-            if "model" in record:
+            if "aligner" in record:
+                by_model.setdefault(f"the speech model {record['aligner']}", []).append(column)
+            elif "model" in record:
                 by_model.setdefault(self._model(record), []).append(column)
             elif "parser" in record:
                 by_model.setdefault(_parser(record), []).append(column)
@@ -70,7 +73,12 @@ class Methods:
     def describe_comparison(self, result: Result) -> None:
         settings, table = result.settings, result["comparisons"]
         say, cluster = self.say, settings["cluster"]
-        if settings["participants"]:
+        if settings.get("region"):
+            say(
+                "Each region’s times and predictors were summed over its words; frequency was "
+                "averaged."
+            )
+        if settings["participants"] and not settings.get("random"):
             say(f"Each word’s responses were averaged over {settings['participants']} people.")
         if "ms" in settings["responses"].values():
             say("Empty, zero and negative reading times were excluded.")
@@ -79,6 +87,11 @@ class Methods:
         candidates = [f"“{name}”" for name in settings["candidates"]]
         added = series(candidates) if len(candidates) <= 6 else f"{len(candidates)} candidates"
         sizes = " to ".join(f"{n:,}" for n in sorted({table["n"].min(), table["n"].max()}))
+        if "curves" in result.tables:
+            say("Curved terms were natural cubic splines with knots at quantiles.")
+        if settings.get("random"):
+            self._describe_mixed(result, added, sizes)
+            return
         say(
             f"We compared a baseline linear model ({settings['baseline']}) with models that added "
             f"{added}{', one at a time' if candidates[1:] else ''}, fitted by ordinary least "
@@ -112,6 +125,38 @@ class Methods:
         if len(table) > 1:
             say(f"P-values were adjusted over the {len(table)} tests {self.cite('holm1979')}.")
         say(f"The 95% intervals bootstrap the clusters ({settings['bootstrap_draws']:,} samples).")
+
+    def _describe_mixed(self, result: Result, added: str, sizes: str) -> None:
+        settings, say = result.settings, self.say
+        kinds = {"gaussian": "linear", "binomial": "logistic (Laplace approximation)"}
+        say(
+            "We compared a baseline "
+            f"{series({kinds[f]: 0 for f in settings['families'].values()})} "
+            f"mixed model {self.cite('bates2015')}, with fixed effects {settings['baseline']} and "
+            f"random effects {settings['random']}, with models that added {added}, fitted by "
+            f"maximum likelihood to the same {sizes} measurements"
+            f"{'; reported estimates are by REML' * settings['reml']}."
+        )
+        if settings["spillover"]:
+            say(
+                f"Word-level variables were also entered for {settings['spillover']} preceding "
+                "words."
+            )
+        if settings["folds"] and settings["protocol"] != "published":
+            say(
+                "Each p-value is the larger of a likelihood-ratio test’s and that of a test that "
+                f"flips the signs of the scores of each {settings['cluster']}."
+            )
+        else:
+            say("P-values are from likelihood-ratio tests.")
+        if settings["folds"]:
+            say(
+                f"Gains were measured by {settings['folds']}-fold cross-validation that kept each "
+                f"{settings['cluster']} whole, with the variance parameters of the full fit; their "
+                "95% intervals bootstrap the clusters."
+            )
+        if len(table := result["comparisons"]) > 1:
+            say(f"P-values were adjusted over the {len(table)} tests {self.cite('holm1979')}.")
 
     def cite(self, *keys: str) -> str:
         self._cited.update(known := [key for key in keys if key in REFERENCES])

@@ -12,7 +12,18 @@ from gardenpath.core.errors import check_choice
 from gardenpath.core.files import PathLike
 from gardenpath.core.result import Result
 from gardenpath.core.version import __version__
-from gardenpath.report import comparison, conditions, fmri, fmri_separate, studies, words
+from gardenpath.report import (
+    comparison,
+    conditions,
+    contours,
+    fmri,
+    fmri_separate,
+    grids,
+    locality,
+    scanpaths,
+    studies,
+    words,
+)
 from gardenpath.report.blocks import Chart, Section
 
 Item: TypeAlias = Result | pd.DataFrame
@@ -24,6 +35,10 @@ _SECTIONS: dict[str, Callable[[Result], Section]] = {
     "fmri_separate": fmri_separate.section,
     "fmri_voxels": fmri.voxels,
     "garden_paths": studies.garden_paths,
+    "contour": contours.section,
+    "locality": locality.section,
+    "grid": grids.section,
+    "scanpath": scanpaths.section,
     "reproduction": studies.reproduction,
 }
 

@@ -85,6 +85,16 @@ REFERENCES = {
         "Radford, A., Wu, J., Child, R., Luan, D., Amodei, D., & Sutskever, I. (2019). "
         "Language models are unsupervised multitask learners. OpenAI.",
     ),
+    "re2025": Reference(
+        "Re et al., 2025",
+        "Re, F. I., Opedal, A., Manaiev, G., Giulianelli, M., & Cotterell, R. (2025). A "
+        "spatio-temporal point process for fine-grained modeling of reading behavior. ACL 2025.",
+    ),
+    "bates2015": Reference(
+        "Bates et al., 2015",
+        "Bates, D., Mächler, M., Bolker, B., & Walker, S. (2015). Fitting linear mixed-effects "
+        "models using lme4. Journal of Statistical Software, 67(1), 1–48.",
+    ),
     "speer2022": Reference(
         "Speer, 2022",
         "Speer, R. (2022). rspeer/wordfreq: v3.0. Zenodo. doi:10.5281/zenodo.7199437. "

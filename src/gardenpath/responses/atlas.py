@@ -1,6 +1,7 @@
 """Label images, and averaging voxels into their regions."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from gardenpath.core import columns
 from gardenpath.core.defaults import Progress
 from gardenpath.core.errors import InputError, listing
 from gardenpath.core.volume import Volume
+from gardenpath.core.workers import mapped
 from gardenpath.responses import images
 from gardenpath.responses.scans import Regions, Run
 
@@ -106,27 +108,36 @@ def _in_order(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
 
 
 def region_series(
-    runs: list[Run], regions: Regions, progress: Progress | None
+    runs: list[Run], regions: Regions, progress: Progress | None, scheduler: str | None = None
 ) -> dict[Run, np.ndarray]:
     """Return each run's (n_scans, n_regions) series, averaging its image if it has none.
 
     A region without voxels is constant.
     """
-    found, last_grid = {}, None
-    for done, run in enumerate(runs):
-        if run.series is not None:
-            found[run] = run.series
-            continue
+    found = {run: run.series for run in runs if run.series is not None}
+    imaged = [run for run in runs if run.series is None]
+
+    def tasks() -> Iterator[tuple]:
+        last_grid = None
+        for run in imaged:
+            grid = images.first_volume(run)
+            if (key := (grid.data.shape, grid.affine.tobytes())) != last_grid:
+                averaging, last_grid = _averaging(regions, grid, run), key
+            yield run, grid, *averaging
+
+    averaged = mapped(_averaged, tasks(), scheduler if imaged else None)
+    for done, (run, series) in enumerate(zip(imaged, averaged, strict=True), 1):
+        found[run] = series
         if progress:
-            progress("Averaging regions", done, len(runs))
-        grid = images.first_volume(run)
-        if (key := (grid.data.shape, grid.affine.tobytes())) != last_grid:
-            voxels, means = _averaging(regions, grid, run)
-            last_grid = key
-        found[run] = np.empty((len(run.times), len(regions.table)))
-        for scans, values in images.volumes(run, grid):
-            found[run][scans] = (means @ np.nan_to_num(values.take(voxels, axis=1)).T).T
+            progress("Averaging regions", done, len(imaged))
     return found
+
+
+def _averaged(run: Run, grid: Volume, voxels: np.ndarray, means: sparse.csr_array) -> np.ndarray:
+    series = np.empty((len(run.times), means.shape[0]))
+    for scans, values in images.volumes(run, grid):
+        series[scans] = (means @ np.nan_to_num(values.take(voxels, axis=1)).T).T
+    return series
 
 
 def _averaging(regions: Regions, grid: Volume, run: Run) -> tuple[np.ndarray, sparse.csr_array]:

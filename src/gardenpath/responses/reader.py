@@ -13,13 +13,23 @@ from gardenpath.core.signal import Signal
 from gardenpath.stats.expressions import Evaluator
 
 _TIME = re.compile(
-    r"(?<![a-z])rts?(?![a-z])|(?-i:RT)|time|dur|gaze|fix|pass|go.?past|dwell|spr|^(ffd|gd|tfd|ms)$",
+    r"(?<![a-z])rts?(?![a-z])|(?-i:RT)|time|dur|gaze|fix|pass|go.?past|dwell|bounded|spr|^(ffd|gd|tfd|ms)$",
     re.IGNORECASE,
 )
 _DERIVED = re.compile(
     r"log|resid|cent|scale|(?<![a-z])z(?![a-z])|rate|prob|count|skip|num|^n_", re.I
 )
-_PARTICIPANT_NAMES = ("participant", "subject", "subj", "reader", "participant_id", "subject_id")
+PARTICIPANT_NAMES: tuple[str, ...] = (
+    "participant",
+    "subject",
+    "subj",
+    "reader",
+    "participant_id",
+    "subject_id",
+)
+PARTICIPANT_NAMES += ("reader_id", "recording_session_label")
+RESPONSE_KINDS = ("auto", "time", "other")
+TRIAL_NAMES = ("trial", "trial_index", "trial_id", "trial_number")
 
 
 def read_responses(
@@ -33,24 +43,24 @@ def read_responses(
     kind : ``"time"`` sets zero and negative values aside (a skipped word is missing, not
         0 ms) and ``"other"`` keeps them. ``"auto"`` goes by each column's name and values.
     """
-    check_choice("--response-kind", kind, ("auto", "time", "other"))
+    check_choice("--response-kind", kind, RESPONSE_KINDS)
     if isinstance(source, pd.DataFrame):
         table = source
     else:
-        table = tables.read_numbered(source, text=_PARTICIPANT_NAMES)
+        table = tables.read_numbered(source, text=PARTICIPANT_NAMES)
     if table.empty:
         raise InputError(f"{columns.source_of(table)} has no rows under its header.")
     channels = tuple(dict.fromkeys([measure] if isinstance(measure, str) else measure))
     if not channels:
         raise InputError("Name at least one response, with -r COLUMN.")
     values, units, unusable = [], [], {}
+    timed: tuple[str, ...] = ()
     for channel in channels:
         probe = Evaluator(table, "--response")
         column = probe.column(channel) if channel in table else probe(channel)
         raw = {name: columns.numbers(table, name) for name in probe.used}
-        times = [
-            v for name, v in raw.items() if kind == "time" or (kind == "auto" and _is_time(name, v))
-        ]
+        own = [n for n, v in raw.items() if kind == "time" or (kind == "auto" and _is_time(n, v))]
+        times, timed = [raw[name] for name in own], (*timed, *own)
         empty = np.isnan([np.zeros(len(table)), *raw.values()]).any(0)
         not_positive = (np.array([np.ones(len(table)), *times]) <= 0).any(0) & ~empty
         column = np.where(
@@ -61,7 +71,7 @@ def read_responses(
         unusable[channel] = np.select(list(reasons.values()), list(reasons), "")
         values.append(np.where(undefined, np.nan, column))
         units.append("ms" if times and columns.find_columns(table, [channel]) else "")
-    return Signal(np.column_stack(values), table, channels, tuple(units), unusable)
+    return Signal(np.column_stack(values), table, channels, tuple(units), unusable, timed)
 
 
 def read_reading_times(source: PathLike | pd.DataFrame, measure: str | Sequence[str]) -> Signal:
@@ -70,7 +80,7 @@ def read_reading_times(source: PathLike | pd.DataFrame, measure: str | Sequence[
 
 
 def count_participants(rows: pd.DataFrame) -> int | None:
-    found = columns.find_columns(rows, _PARTICIPANT_NAMES)
+    found = columns.find_columns(rows, PARTICIPANT_NAMES)
     return int(columns.labels(rows[found[0]]).nunique()) if found else None
 
 

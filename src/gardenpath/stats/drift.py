@@ -10,6 +10,7 @@ from gardenpath.stats.regression import Clusters
 
 # Missing a tenth of a statistic's variance would move an error rate of 5% to 6%.
 _VARIANCE_TO_CAPTURE = 0.9
+_FEWEST_RUNS = 10
 
 
 def ladder(sentences: Clusters, text_of_row: np.ndarray) -> list[Clusters]:
@@ -33,8 +34,22 @@ def choose(steps: list[Clusters], predictors: np.ndarray, responses: np.ndarray)
     """
     if len(steps) == 1 or not predictors.size:
         return np.zeros(responses.shape[1], np.int64)
-    x, y = _between(steps, predictors).sum(1, keepdims=True), _between(steps, responses)
-    counts = np.array([len(responses), *map(len, steps)])[:, None]
+    # One slow direction among many quick ones would hardly show in their sum.
+    runs = next((step for step in steps[::-1] if len(step) >= _FEWEST_RUNS), steps[0])
+    means = runs.sums(predictors)
+    slowest = predictors @ np.linalg.svd(means, full_matrices=False)[2][0]
+    y, sides = _between(steps, responses), (predictors, slowest[:, None])
+    return np.max(
+        [
+            _enough(steps, _between(steps, x).sum(1, keepdims=True), y, len(responses))
+            for x in sides
+        ],
+        0,
+    )
+
+
+def _enough(steps: list[Clusters], x: np.ndarray, y: np.ndarray, rows: int) -> np.ndarray:
+    counts = np.array([rows, *map(len, steps)])[:, None]
     inside = np.diff(x, axis=0) * np.diff(y, axis=0) / np.maximum(-np.diff(counts, axis=0), 1)
     captured = np.cumsum(inside, axis=0) + (x * y / counts)[1:]
     return np.argmax(captured >= _VARIANCE_TO_CAPTURE * captured.max(0), axis=0)

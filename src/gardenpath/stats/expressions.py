@@ -183,6 +183,16 @@ class Evaluator:
         raise SyntaxError
 
 
+def rows_where(table: pd.DataFrame, condition: str) -> np.ndarray:
+    """Mark the rows that meet a condition; one for which it is undefined does not."""
+    verdict = Evaluator(table, "--where")(condition)
+    if verdict.dtype.kind != "f":
+        raise InputError(
+            f"--where {condition!r} must be a condition, such as \"region == 'verb'\"."
+        )
+    return np.nan_to_num(verdict) != 0
+
+
 def _as_python(found: re.Match[str]) -> str:
     text = found[0]
     if text[0] == "`":

@@ -1,20 +1,19 @@
 """From a formula's right-hand side to named columns."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from itertools import product
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from gardenpath.core.errors import InputError
-from gardenpath.stats.expressions import LONGEST_EXPRESSION, Evaluator
+from gardenpath.stats.codings import MOST_COLUMNS, Coded, factor_columns
+from gardenpath.stats.expressions import LONGEST_EXPRESSION
 
 Term = tuple[str, ...]
 """The expressions that are multiplied together."""
 
-MOST_COLUMNS = 1000
 _MOST_PRODUCT_FACTORS = 10
 
 
@@ -55,14 +54,27 @@ def _expression(factor: Any) -> str:
 
 
 def materialise(
-    terms: list[Term], evaluate: Evaluator, *, beside: Collection[Term] = ()
+    terms: list[Term],
+    evaluate: Callable[[str], np.ndarray],
+    *,
+    beside: Collection[Term] = (),
+    intercept: bool = True,
+    levels: Mapping[str, object] | None = None,
 ) -> dict[str, np.ndarray]:
-    """Return each term's columns. Labels become indicators, as in R's treatment coding."""
-    present = {frozenset(term) for term in ((), *terms, *beside)}
+    """Return each term's columns. Labels become indicators, as in R's treatment coding.
+
+    ``levels`` sets some factors to one label in every row.
+    """
+    present = {frozenset(term) for term in (*[()] * intercept, *terms, *beside)}
     columns: dict[str, np.ndarray] = {}
     for term in terms:
         factors = [
-            _factor_columns(name, evaluate(name), frozenset(term) - {name} in present)
+            factor_columns(
+                name,
+                evaluate(Coded.of(name).expression),
+                has_margin=frozenset(term) - {name} in present,
+                level=(levels or {}).get(name),
+            )
             for name in term
         ]
         if len(columns) + np.prod([len(factor) for factor in factors]) > MOST_COLUMNS:
@@ -72,16 +84,3 @@ def materialise(
                 values = np.prod([values for _, values in parts], axis=0)
             columns[":".join(name for name, _ in parts)] = values
     return columns
-
-
-def _factor_columns(name: str, values: np.ndarray, drop_first: bool) -> dict[str, np.ndarray]:
-    if values.dtype.kind == "f":
-        return {name: values}
-    codes, levels = pd.factorize(values, sort=True)
-    if len(levels) > MOST_COLUMNS:
-        raise InputError(f"{name} is text with {len(levels):,} different values, too many to fit.")
-    return {
-        f"{name}[{level}]": np.where(codes < 0, np.nan, codes == code)
-        for code, level in enumerate(levels)
-        if code or not drop_first or len(levels) == 1
-    }

@@ -90,13 +90,20 @@ class Clusters:
 
 
 def coefficients(
-    basis: Basis, responses: np.ndarray, clusters: Clusters | None
+    basis: Basis,
+    responses: np.ndarray,
+    clusters: Clusters | None,
+    weights: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return (n_columns, n_responses) estimates and standard errors; NaN where aliased.
 
-    With clusters the errors are cluster-robust (CR1); without, they are classical.
+    With clusters the errors are cluster-robust (CR1); without, they are classical. With
+    ``weights``, the rows are those combinations of the coefficients.
     """
     rows, inverse = len(responses), np.linalg.inv(basis.upper)
+    kept = basis.kept
+    if weights is not None:
+        inverse, kept = weights[:, kept] @ inverse, np.ones(len(weights), bool)
     residuals = basis.residuals(responses)
     if clusters is None:
         variances = np.outer((inverse**2).sum(1), (residuals**2).sum(0) / (rows - basis.rank))
@@ -104,9 +111,9 @@ def coefficients(
         influence = clusters.cross_products(basis.vectors @ inverse.T, residuals)
         small_sample = len(clusters) / (len(clusters) - 1) * (rows - 1) / (rows - basis.rank)
         variances = small_sample * (influence**2).sum(0)
-    estimates, errors = np.full((2, len(basis.kept), responses.shape[1]), np.nan)
-    estimates[basis.kept] = inverse @ (basis.vectors.T @ responses)
-    errors[basis.kept] = np.sqrt(variances)
+    estimates, errors = np.full((2, len(kept), responses.shape[1]), np.nan)
+    estimates[kept] = inverse @ (basis.vectors.T @ responses)
+    errors[kept] = np.sqrt(variances)
     return estimates, errors
 
 

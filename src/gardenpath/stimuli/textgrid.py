@@ -2,8 +2,11 @@
 
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
+from praatio import textgrid
 from praatio.utilities import errors as praat_errors
 from praatio.utilities import textgrid_io
 
@@ -47,6 +50,20 @@ def read_textgrid(
     if numbers is None:
         numbers = sentences.from_pauses(onsets, offsets)
     return replace(written, sentences=numbers, onsets=onsets, offsets=offsets)
+
+
+def write_textgrid(words: pd.DataFrame, path: PathLike) -> None:
+    """Write the timed rows of a word table as a tier ``words``, and any ``confidence`` too."""
+    timed = words[words["offset"] > words["onset"]]
+    labels = {"words": timed["word"]}
+    if "confidence" in timed:
+        labels["confidence"] = timed["confidence"].map("{:.2f}".format)
+    grid = textgrid.Textgrid()
+    for name, own in labels.items():
+        entries = list(zip(timed["onset"], timed["offset"], own, strict=True))
+        grid.addTier(textgrid.IntervalTier(name, entries, 0, timed["offset"].max()))
+    with files.staged(Path(path).parent) as scratch:
+        grid.save(str(scratch / Path(path).name), "long_textgrid", includeBlankSpaces=True)
 
 
 def _word_tier(path: PathLike, wanted: str | None) -> list[tuple[str, str, str]]:

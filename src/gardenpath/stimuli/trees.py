@@ -1,5 +1,6 @@
 """Files of trees, as stimuli or beside them."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,12 +13,12 @@ from gardenpath.core.stimulus import Stimulus
 from gardenpath.grammar.ccg.derivations import read_auto
 from gardenpath.grammar.conllu import read_conllu
 from gardenpath.grammar.dependencies import DependencyTree
-from gardenpath.grammar.penn import read_penn
+from gardenpath.grammar.penn import PENN_EXTENSIONS, read_penn
 from gardenpath.stimuli.text import from_words
 
 READERS: dict[str, Callable[[PathLike], Sequence[Any]]] = {
     **dict.fromkeys((".conllu", ".conllx", ".conll"), read_conllu),
-    **dict.fromkeys((".mrg", ".penn", ".ptb", ".tree", ".trees"), read_penn),
+    **dict.fromkeys(PENN_EXTENSIONS, read_penn),
     ".auto": read_auto,
 }
 
@@ -29,7 +30,11 @@ def read_trees(path: PathLike) -> Sequence[Any]:
     start = files.read_text(path)[:10_000].lstrip()
     if "(<" in start:
         return read_auto(path)
-    return read_penn(path) if start.startswith("(") else read_conllu(path)
+    return (
+        read_penn(path)
+        if re.match(r"([^\s()]+\t)?\(", start) and not start.startswith("1\t(\t")
+        else read_conllu(path)
+    )
 
 
 def from_trees(path: PathLike, trees: Sequence[Any]) -> Stimulus:

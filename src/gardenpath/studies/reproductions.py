@@ -22,6 +22,7 @@ def reproduce(
     output: PathLike | None = None,
     *,
     seed: int | None = None,
+    scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Outcome:
     """Run a published analysis end to end. Its study file is saved too, as a start for yours.
@@ -30,10 +31,21 @@ def reproduce(
     column and in front of its results' names.
     """
     check_choice("The reproduction", name, RECIPES)
+
+    def run(recipe: Path, folder: PathLike | None) -> Outcome:
+        outcome = run_study(recipe, folder, seed=seed, scheduler=scheduler, progress=progress)
+        if folder is not None:
+            with files.staged(folder) as scratch:
+                (scratch / "study.toml").write_bytes(recipe.read_bytes())
+                for other in recipe.parent.glob("*.toml"):
+                    if f'"{other.name}"' in files.read_text(recipe):
+                        (scratch / other.name).write_bytes(other.read_bytes())
+        return outcome
+
     if RECIPES[name].is_file():
-        return _run(RECIPES[name], output, seed, progress)
+        return run(RECIPES[name], output)
     parts = {
-        path.stem: _run(path, output and Path(output, path.stem), seed, progress)
+        path.stem: run(path, output and Path(output, path.stem))
         for path in sorted(RECIPES[name].glob("*.toml"))
     }
     results = {f"{part}/{n}": one for part in parts for n, one in parts[part].results.items()}
@@ -45,13 +57,3 @@ def reproduce(
         write_report(list(results.values()), Path(output, "report.html"), title=title, note=note)
     words = [outcome.words.assign(study=part) for part, outcome in parts.items()]
     return Outcome(pd.concat(words, ignore_index=True), results)
-
-
-def _run(
-    recipe: Path, output: PathLike | None, seed: int | None, progress: Progress | None
-) -> Outcome:
-    outcome = run_study(recipe, output, seed=seed, progress=progress)
-    if output is not None:
-        with files.staged(output) as scratch:
-            (scratch / "study.toml").write_bytes(recipe.read_bytes())
-    return outcome

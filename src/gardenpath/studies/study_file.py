@@ -1,132 +1,179 @@
-"""Reading a study file, and checking it before any work starts."""
+"""Reading a study file, and spelling out its grid."""
 
-import inspect
+import math
 import re
 import tomllib
-from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
-from typing import Any, get_args, get_origin
 
-from gardenpath.analyses.comparison import compare
-from gardenpath.analyses.conditions import condition_effects
-from gardenpath.analyses.fmri.analysis import fmri
 from gardenpath.core import files
 from gardenpath.core.errors import InputError, suggestion
 from gardenpath.core.files import PathLike
 from gardenpath.core.version import FORMAT_VERSION, check_format
 from gardenpath.predictors.annotation import annotate
 from gardenpath.stimuli.reader import read_stimuli
+from gardenpath.studies.kinds import KINDS
+from gardenpath.studies.sections import Options, Section, option_types, sections
 
-Table = dict[str, Any]
-
-_TOP = {"format_version": int, "title": str, "note": str, "stimuli": dict, "annotate": dict}
-_TOP |= {"compare": list, "fmri": list, "conditions": list, "published": list}
-_NOT_OPTIONS = ("progress", "participant_maps", "segment")
-_PUBLISHED = {"source": str, "note": str, "compare": str, "measure": str, "values": dict}
-# Each analysis's call, the keys that stand for its data, and the keys that it must have.
-_ANALYSES: dict[str, tuple[Callable[..., Any], dict[str, Any], list[str]]] = {
-    "compare": (compare, {"responses": (str, list), "responses_file": str}, ["responses", "add"]),
-    "fmri": (fmri, {"bold": (str, list)}, ["bold"]),
-    "conditions": (condition_effects, {}, ["measures", "condition", "levels", "critical"]),
+_MOST_CELLS = 1000
+_RESERVED = ("figures", "published", "grid", "words")
+_TEXT, _TEXTS, _SECTIONS = (str,), (str, list), (dict, list)
+_TOP: dict[str, tuple[type, ...]] = {"format_version": (int,), "title": _TEXT, "note": _TEXT}
+_TOP |= dict.fromkeys(("stimuli", "annotate", "grid"), (dict,))
+_TOP |= dict.fromkeys((*KINDS, "published"), _SECTIONS)
+_SOURCES = {"path": _TEXTS, "transcript": _TEXTS, "data": _TEXT, "part": _TEXT, "aligner": _TEXT}
+_TYPES: dict[str, Options] = {
+    "stimuli": option_types(read_stimuli) | _SOURCES,
+    "annotate": option_types(annotate) | {"predictors": (list,)},
+    "published": dict.fromkeys(("source", "note", "compare", "measure"), _TEXT)
+    | {"values": (dict,)},
+} | {
+    name: option_types(kind.function) | kind.keys | {"name": _TEXT, "title": _TEXT}
+    for name, kind in KINDS.items()
 }
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """``name`` ends in the grid's ``choices`` that bear on it, if there are any."""
+
+    name: str
+    section: Section
+    choices: Options
+
+
+@dataclass(frozen=True, eq=False)
+class Annotation:
+    """One word table, and the analyses of it."""
+
+    name: str
+    stimuli: Section | None
+    annotate: Section
+    choices: Options
+    analyses: list[Analysis]
 
 
 @dataclass(frozen=True)
 class Study:
-    """A checked study file. Each section holds the options of the call that it is named after."""
-
     path: Path
     title: str
     note: str | None
-    stimuli: Table
-    annotate: Table
-    analyses: dict[str, tuple[str, Table]]
-    published: list[Table]
-
-    @property
-    def inputs(self) -> list[Path]:
-        """The files that the study may name."""
-        sections = [self.stimuli, *(options for _, options in self.analyses.values())]
-        values = [value for section in sections for value in section.values()]
-        names = [
-            name for value in values for name in (value if isinstance(value, list) else [value])
-        ]
-        return [self.path.parent / name for name in names if isinstance(name, str) and "." in name]
+    annotations: list[Annotation]
+    published: list[Section]
 
 
 def read_study(path: PathLike) -> Study:
     path = Path(path)
     try:
-        content = tomllib.loads(files.read_text(path))
+        content = tomllib.loads(text := files.read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from error
     check_format(content.get("format_version", FORMAT_VERSION), path)
-    for kind in _ANALYSES:
-        if isinstance(content.get(kind), dict):
-            content[kind] = [content[kind]]
-    _check(content, _TOP, ["stimuli"], f"{path}")
-
-    stimuli = content["stimuli"]
-    sources = {"path": (str, list), "data": str, "part": str}
-    _check(stimuli, _options(read_stimuli) | sources, [], f"{path}, [stimuli]")
-    if ("path" in stimuli) == ("data" in stimuli):
-        raise InputError(f"{path}, [stimuli]: give either path, or data (a public data set).")
-    predictors = content.get("annotate", {"predictors": []})
-    _check(
-        predictors, _options(annotate) | {"predictors": list}, ["predictors"], f"{path}, [annotate]"
+    Section(path, "study", content, list(enumerate(text.split("\n"), 1))).check(_TOP)
+    found = {kind: sections(path, text, content, kind) for kind in (*_TYPES, "grid")}
+    analyses = [section for kind in KINDS for section in found[kind]]
+    if not found["stimuli"] and (not analyses or any(KINDS[s.kind].takes_words for s in analyses)):
+        raise InputError(f"{path} needs a section [stimuli].")
+    _name(analyses)
+    for figures in found["published"]:
+        figures.check(_TYPES["published"], ["source", "compare", "measure", "values"])
+        names = [one.options["name"] for one in analyses if one.kind in ("compare", "conditions")]
+        if (name := figures.options["compare"]) not in names:
+            raise InputError(f"{figures.place('compare')}: {suggestion(name, names)}")
+    sources = [
+        *(found["annotate"] or [Section(path, "annotate", {"predictors": []}, [])]),
+        *found["stimuli"],
+    ]
+    grid = _axes(found["grid"], [*sources, *analyses])
+    annotations = []
+    for choices in _cells(grid, sources):
+        predictors, *stimuli = (_checked(section.filled(choices)) for section in sources)
+        own = [
+            Analysis(
+                _named(section.options["name"], chosen, grid),
+                _checked(section.filled(chosen)),
+                chosen,
+            )
+            for section in analyses
+            for more in _cells(
+                {name: grid[name] for name in grid if name not in choices}, [section]
+            )
+            for chosen in [choices | more]
+        ]
+        name = _named("words", choices, grid)
+        annotations.append(Annotation(name, next(iter(stimuli), None), predictors, choices, own))
+    return Study(
+        path, content.get("title", path.stem), content.get("note"), annotations, found["published"]
     )
 
-    analyses: dict[str, tuple[str, Table]] = {}
-    for kind, (function, data, required) in _ANALYSES.items():
-        for number, options in enumerate(content.get(kind, []), 1):
-            place = f"{path}, [[{kind}]] {number}"
-            _check(
-                options, _options(function) | data | {"name": str, "title": str}, required, place
+
+def _name(analyses: list[Section]) -> None:
+    taken = set(_RESERVED)
+    for section in analyses:
+        number = [one for one in analyses if one.kind == section.kind].index(section) + 1
+        name = section.options.setdefault("name", f"{section.kind}-{number}")
+        if (
+            not isinstance(name, str)
+            or name.lower() in taken
+            or not re.fullmatch(r"\w[\w-]*", name)
+        ):
+            raise InputError(
+                f"{section.place('name')}: {name!r} will be a folder. Use a new, plain name."
             )
-            name = options.pop("name", f"{kind}-{number}")
-            if name in (*analyses, "figures", "published") or not re.fullmatch(r"\w[\w-]*", name):
-                raise InputError(f"{place}: {name!r} will be a folder. Use a new, plain name.")
-            analyses[name] = kind, options
-    comparisons = [name for name, (kind, _) in analyses.items() if kind == "compare"]
-    for number, figures in enumerate(content.get("published", []), 1):
-        place = f"{path}, [[published]] {number}"
-        _check(figures, _PUBLISHED, ["source", "compare", "measure", "values"], place)
-        if figures["compare"] not in comparisons:
-            raise InputError(f"{place}: {suggestion(figures['compare'], comparisons)}")
-    title, published = content.get("title", path.stem), content.get("published", [])
-    return Study(path, title, content.get("note"), stimuli, predictors, analyses, published)
+        taken.add(name.lower())
 
 
-def _options(function: Callable[..., Any]) -> dict[str, Any]:
-    """Return the TOML types of a function's keyword options."""
-    parameters = inspect.signature(function).parameters.values()
-    return {
-        parameter.name: _toml_types(parameter.annotation)
-        for parameter in parameters
-        if parameter.kind is parameter.KEYWORD_ONLY and parameter.name not in _NOT_OPTIONS
+def _axes(given: list[Section], others: list[Section]) -> dict[str, list]:
+    """A list where one value belongs is an axis too, named after its key."""
+    grid: dict[str, list] = {}
+    for section in given:
+        for name, values in section.options.items():
+            is_used = any(other.uses(name) for other in others)
+            if not (isinstance(values, list) and values and is_used and re.fullmatch(r"\w+", name)):
+                raise InputError(
+                    f"{section.place(name)}: give a list of values, and write {{{name}}} where "
+                    "they go."
+                )
+        grid |= section.options
+    for section in others:
+        for key, values in section.options.items():
+            if (
+                isinstance(values, list)
+                and values
+                and list not in _TYPES[section.kind].get(key, [list])
+            ):
+                name = key if grid.get(key, values) == values else f"{key}_{len(grid)}"
+                grid[name], section.options[key] = values, f"{{{name}}}"
+    grid = {
+        name: list({repr(one): one for one in values}.values()) for name, values in grid.items()
     }
+    if math.prod(map(len, grid.values())) > _MOST_CELLS:
+        raise InputError(f"{others[0].path}: its grid has over {_MOST_CELLS:,} cells.")
+    return grid
 
 
-def _toml_types(annotation: Any) -> tuple[type, ...]:
-    if annotation in (bool, int, str):
-        return (annotation,)
-    if annotation is float:
-        return int, float
-    if getattr(get_origin(annotation), "__name__", "") == "Sequence":
-        return (list,)
-    return tuple(kind for part in get_args(annotation) for kind in _toml_types(part))
+def _cells(grid: dict[str, list], users: list[Section]) -> list[Options]:
+    names = [name for name in grid if any(section.uses(name) for section in users)]
+    return [dict(zip(names, cell, strict=True)) for cell in product(*map(grid.__getitem__, names))]
 
 
-def _check(table: Any, allowed: dict[str, Any], required: list[str], place: str) -> None:
-    if not isinstance(table, dict):
-        raise InputError(f"{place} must be a section with keys and values.")
-    for key, value in table.items():
-        if key not in allowed:
-            raise InputError(f"{place}: {key!r} is not an option here. {suggestion(key, allowed)}")
-        is_section = key in (*_ANALYSES, "published")
-        items = value if isinstance(value, list) and not is_section else []
-        if not isinstance(value, allowed[key]) or not all(isinstance(item, str) for item in items):
-            raise InputError(f"{place}: {key} cannot be {value!r}. Check its quotes and brackets.")
-    if absent := [key for key in required if key not in table]:
-        raise InputError(f"{place} needs {absent[0]!r}.")
+def _named(name: str, choices: Options, grid: dict[str, list]) -> str:
+    """Choices become part of a file's name; where two would look alike, their numbers do."""
+    parts = []
+    for axis, choice in choices.items():
+        labels = [
+            re.sub(r"[^\w-]+", "_", str(one).rpartition("/")[2]).lower()[:40] for one in grid[axis]
+        ]
+        place = list(map(repr, grid[axis])).index(repr(choice))
+        parts.append(f"{axis}-{labels[place] if len(set(labels)) == len(labels) else place + 1}")
+    return "/".join([name, *filter(None, ["_".join(parts)])])
+
+
+def _checked(section: Section) -> Section:
+    kind = KINDS.get(section.kind)
+    required = kind.required if kind else ["predictors"] * (section.kind == "annotate")
+    section.check(_TYPES[section.kind], required, kind.function if kind else annotate)
+    if section.kind == "stimuli" and ("path" in section.options) == ("data" in section.options):
+        raise InputError(f"{section.place()}: give either path, or data (a public data set).")
+    return section

@@ -16,7 +16,7 @@ from gardenpath.analyses.fmri.story import Story
 from gardenpath.analyses.fmri.timeline import Timeline
 from gardenpath.analyses.fmri.voxels import analyse_voxels
 from gardenpath.core.defaults import Progress
-from gardenpath.core.errors import InputError, check_choice
+from gardenpath.core.errors import InputError, choices
 from gardenpath.core.files import PathLike
 from gardenpath.core.keys import ColumnNames, split_names
 from gardenpath.core.result import Result
@@ -27,6 +27,7 @@ from gardenpath.stats import patterns
 from gardenpath.stats.hrf import SHAPES
 
 
+@choices(protocol=("default", "published"), hrf=SHAPES)
 def fmri(
     words: Table,
     bold: Table | Sequence[PathLike],
@@ -52,6 +53,7 @@ def fmri(
     high_pass: float = 128.0,
     protocol: str = "default",
     seed: int = 0,
+    scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Result:
     """Test which word-by-word predictors explain BOLD. See docs/fmri.md.
@@ -73,14 +75,13 @@ def fmri(
     tr, start : seconds between scans; the time of a run's first scan on the words' clock
     hrf, high_pass : ``"spm"`` or ``"glover"``; drift slower than this many seconds is removed
     protocol : ``"default"``, or ``"published"`` for the papers' uncalibrated rules
+    scheduler : the address of a Dask scheduler, whose workers then read and fit the images
 
     Returns
     -------
     For regions, the tables ``effects``, ``contrasts``, ``regions`` and ``diagnostics``; for
     voxels, ``clusters``, ``diagnostics`` and ``images``. Both have ``design`` and ``runs``.
     """
-    check_choice("--protocol", protocol, ("default", "published"))
-    check_choice("--hrf", hrf, SHAPES)
     if not (high_pass == 0 or high_pass >= 10) or not (tr is None or 0 < tr < 60) or seed < 0:
         raise InputError(
             "--tr and --high-pass are in seconds (such as 2 and 128), and --seed is 0 or more."
@@ -92,6 +93,7 @@ def fmri(
     plan = make_plan(
         story, controls, add, contrast, family, published=protocol == "published", seed=seed
     )
+    plan = replace(plan, scheduler=scheduler)
     runs, names = sources.read_runs(bold, tr=tr, start=start, select=select)
     if (
         (voxelwise and names)

@@ -29,6 +29,7 @@ class Plan:
     contrasts: list[tuple[str, str]]
     published: bool
     seed: int
+    scheduler: str | None = None
 
     @property
     def terms(self) -> list[str]:

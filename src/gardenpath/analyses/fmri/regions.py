@@ -28,7 +28,7 @@ def analyse_regions(
     runs: list[Run], regions: Regions, timeline: Timeline, plan: Plan, progress: Progress | None
 ) -> Result:
     timeline.check_separable(plan.terms)
-    listeners, group = listen(runs, regions, timeline, progress)
+    listeners, group = listen(runs, regions, timeline, progress, plan.scheduler)
     fit = bayesian.fit_hemispheres(listeners, timeline, regions.table, plan, progress)
 
     values = _published_effects(fit)
@@ -70,10 +70,14 @@ def analyse_regions(
 
 
 def listen(
-    runs: list[Run], regions: Regions, timeline: Timeline, progress: Progress | None
+    runs: list[Run],
+    regions: Regions,
+    timeline: Timeline,
+    progress: Progress | None,
+    scheduler: str | None,
 ) -> tuple[Listeners, Group]:
     group = Group(timeline, rotations=ROTATIONS)
-    listeners = Listeners(region_series(runs, regions, progress), timeline, group)
+    listeners = Listeners(region_series(runs, regions, progress, scheduler), timeline, group)
     if listeners.missing:
         log.warning("%d series are constant or empty, and count as missing.", listeners.missing)
     return listeners, group

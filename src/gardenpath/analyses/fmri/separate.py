@@ -22,7 +22,7 @@ def analyse_separately(
         raise InputError("--separately needs --add, and has only the default protocol.")
     for target in plan.targets:
         timeline.check_separable([*plan.controls, target])
-    listeners, group = listen(runs, regions, timeline, progress)
+    listeners, group = listen(runs, regions, timeline, progress, plan.scheduler)
     names, effects = regions.table["region"], []
     base = group.held_out_r2(listeners.sums, plan.controls)
     for done, target in enumerate(plan.targets):

@@ -1,6 +1,7 @@
 """Holding a brain's voxels in memory that does not grow with the number of participants."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 from scipy import special
@@ -26,8 +27,11 @@ class Brain:
         self.voxels = np.flatnonzero(inside.ravel(order="F"))
         if not len(self.voxels):
             raise InputError(f"No voxel of {runs[0]} is inside the mask and above zero.")
-        longest = max(len(run.times) for run in runs)
-        self._buffer = np.empty((longest, len(self.voxels)), np.float32)
+        self._longest = max(len(run.times) for run in runs)
+
+    @cached_property
+    def _buffer(self) -> np.ndarray:
+        return np.empty((self._longest, len(self.voxels)), np.float32)
 
     def read(self, run: Run) -> np.ndarray:
         """Return (n_scans, n_voxels), in a buffer that the next run overwrites."""
@@ -79,7 +83,15 @@ class Sums:
     def __init__(self, timeline: Timeline, voxels: int) -> None:
         listeners = np.bincount(np.concatenate(list(timeline.rows.values()))).max()
         self._largest = 32767 // listeners
-        self._values = np.zeros((len(timeline), voxels), np.int16)
+        self._shape = len(timeline), voxels
+
+    @cached_property
+    def _values(self) -> np.ndarray:
+        return np.zeros(self._shape, np.int16)
+
+    def merge(self, other: "Sums") -> None:
+        if other is not self:
+            self._values += other._values
 
     def add(self, rows: np.ndarray, series: np.ndarray) -> None:
         scaled = np.empty(series.shape[1], np.float32)

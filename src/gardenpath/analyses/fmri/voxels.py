@@ -16,6 +16,7 @@ from gardenpath.core.defaults import Progress
 from gardenpath.core.errors import InputError
 from gardenpath.core.result import Result
 from gardenpath.core.volume import Volume
+from gardenpath.core.workers import mapped
 from gardenpath.responses.scans import Regions, Run
 
 ROTATIONS = 250
@@ -41,11 +42,12 @@ def analyse_voxels(
     study = _Study(timeline, plan, Brain(runs, mask))
     stems = _file_names([" vs ".join(question) for question in study.questions])
     summary = []
-    for done, person in enumerate(people):
+    by_person = {person: [run for run in runs if run.subject == person] for person in people}
+    fits = mapped(_fit_participant, map(study.task, by_person.values()), plan.scheduler)
+    for done, ((person, own), fit) in enumerate(zip(by_person.items(), fits, strict=True), 1):
         if progress:
             progress("Fitting participants", done, len(people))
-        own = [run for run in runs if run.subject == person]
-        gains = study.add(own)
+        gains = study.add(*fit)
         summary.append((person, len(own), int(np.isfinite(gains[plan.targets[0]]).sum())))
         if participant_maps:
             participant_maps.mkdir(parents=True, exist_ok=True)
@@ -90,13 +92,23 @@ class _Study:
         self._gains = {question: Spread(len(brain.voxels)) for question in self.questions}
         self._slopes = {target: Spread(len(brain.voxels)) for target in plan.targets}
 
-    def add(self, runs: list[Run]) -> dict[str, np.ndarray]:
-        """Fit one participant, and return each side's gain in held-out r² over the controls."""
-        plan, fits = self._plan, VoxelFits()
+    def task(self, runs: list[Run]) -> tuple:
+        """Return the arguments of `_fit_participant`. A worker gets sums of its own."""
+        plan, prepared = self._plan, []
         for run in runs:
-            self._read(run, fits, alone=len(runs) == 1)
-        sides = [[], *self._sides.values()]
-        r2, slopes = fits.solve([[plan.terms.index(t) for t in plan.controls + s] for s in sides])
+            rows, nuisance = self._timeline.rows[run], self._timeline.nuisance(run)
+            prepared.append((run, rows, nuisance, self._group.add(rows, nuisance)))
+        models = [
+            [plan.terms.index(t) for t in plan.controls + s] for s in [[], *self._sides.values()]
+        ]
+        is_apart = self._sums and plan.scheduler
+        sums = Sums(self._timeline, len(self.brain.voxels)) if is_apart else self._sums
+        return self.brain, prepared, models, sums
+
+    def add(self, r2: np.ndarray, slopes: np.ndarray, sums: Sums | None) -> dict[str, np.ndarray]:
+        """Count in one participant, and return each side's gain in held-out r²."""
+        if self._sums and sums:
+            self._sums.merge(sums)
         gains = dict(zip(self._sides, r2[1:] - r2[0], strict=True))
         for (first, *second), spread in self._gains.items():
             spread.add(gains[first] - sum(gains[name] for name in second))
@@ -128,12 +140,17 @@ class _Study:
             spreads["beta"] = self._slopes[question[0]]
         return {name: self.brain.volume(spread.mean) for name, spread in spreads.items()}
 
-    def _read(self, run: Run, fits: VoxelFits, *, alone: bool) -> None:
-        rows, nuisance = self._timeline.rows[run], self._timeline.nuisance(run)
-        series, present = cleaned(self.brain.read(run), nuisance)
-        fits.add(self._group.add(rows, nuisance), series, present, run.times, alone=alone)
-        if self._sums:
-            self._sums.add(rows, series)
+
+def _fit_participant(
+    brain: Brain, runs: list[tuple], models: list[list[int]], sums: Sums | None
+) -> tuple[np.ndarray, np.ndarray, Sums | None]:
+    fits = VoxelFits()
+    for run, rows, nuisance, regressors in runs:
+        series, present = cleaned(brain.read(run), nuisance)
+        fits.add(regressors, series, present, run.times, alone=len(runs) == 1)
+        if sums:
+            sums.add(rows, series)
+    return *fits.solve(models), sums
 
 
 def _safe(name: str) -> str:

@@ -11,13 +11,14 @@ from gardenpath.core.files import PathLike
 from gardenpath.grammar.ccg import rules
 from gardenpath.grammar.ccg.categories import Category, parse_category
 from gardenpath.grammar.ccg.rules import Rule
-from gardenpath.grammar.penn import unescape
+from gardenpath.grammar.penn import escape, unescape
 
 # A leaf's word may itself be an angle bracket, so a leaf ends only at ">)".
 _PIECE = re.compile(
     r"\(\s*<L\s+(\S+)\s+(\S+\s+\S+\s+\S+\s.*?)>\s*\)|\(\s*<T\s+(\S+)\s.*?\d\s*>|(\))|\S"
 )
 _CCGBANK_FIELDS = 4
+_WORKING_MARKS = ("(", "[", "--", "-", ":", ",")
 
 
 class Node(NamedTuple):
@@ -67,6 +68,46 @@ class Derivation:
     forms: list[str]
     root: Node | None
 
+    @property
+    def categories(self) -> list[Category]:
+        nodes = self.root.post_order() if self.root else ()
+        return [node.category for node in nodes if not node.children]
+
+    def as_transcript(self) -> "Derivation":
+        """Return it in lower case without punctuation, whose work type changes take over."""
+        kept: list[str] = []
+
+        def spoken(node: Node) -> Node | None:
+            if node.children:
+                children = list(filter(None, map(spoken, node.children)))
+                return inner_node(node.category, children) if children else None
+            if is_written_only(self.forms[node.first], node.category):
+                return None
+            kept.append(self.forms[node.first].lower())
+            return node._replace(first=len(kept) - 1, last=len(kept) - 1)
+
+        return Derivation(kept, self.root and spoken(self.root))
+
+
+def is_written_only(form: str, category: Category) -> bool:
+    return category.is_punctuation or form in _WORKING_MARKS
+
+
+def format_auto(derivation: Derivation, name: object) -> str:
+    """Write an ``ID=`` line and, unless the parse failed, the derivation.
+
+    There are no parts of speech, and every head is given as 0.
+    """
+
+    def written(node: Node) -> str:
+        category = str(node.category)
+        if node.children:
+            below = " ".join(map(written, node.children))
+            return f"(<T {category} 0 {len(node.children)}> {below} )"
+        return f"(<L {category} XX XX {escape(derivation.forms[node.first])} {category}>)"
+
+    return f"ID={name}\n" + (written(derivation.root) + "\n" if derivation.root else "")
+
 
 def read_auto(path: PathLike) -> list[Derivation]:
     """Read one derivation a line, as CCGbank, EasyCCG and depccg write them."""
@@ -103,7 +144,7 @@ def parse_auto(line: str) -> Derivation:
             children.append([])
         elif closing and parents and len(children[-1]) in (1, 2):
             category, own = parents.pop(), children.pop()
-            children[-1].append(_inner_node(category, own))
+            children[-1].append(inner_node(category, own))
         else:
             raise ValueError("a node must be (<L …>), or (<T …> with one or two nodes inside).")
     if parents or len(children[0]) != 1:
@@ -112,7 +153,8 @@ def parse_auto(line: str) -> Derivation:
     return Derivation([], None) if forms == ["FAILED"] else Derivation(forms, children[0][0])
 
 
-def _inner_node(category: Category, children: list[Node]) -> Node:
+def inner_node(category: Category, children: list[Node]) -> Node:
+    """Make a node by the first rule that gives its category. Unary X ⇒ X is no node."""
     below = [child.category for child in children]
     if len(children) == 2:
         return over(category, rules.binary_rule(category, *below), *children)

@@ -1,83 +1,32 @@
 """A trained dependency parser, applied to sentences of tokens."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from gardenpath.core.defaults import Progress
 from gardenpath.grammar import arc_hybrid
 from gardenpath.grammar.dependencies import DependencyTree
-from gardenpath.lm.source import locate
+from gardenpath.parsers.base import Encoded, Parser, Sentences
 from gardenpath.parsers.dependency.chart import Best, Chart, Weights
 from gardenpath.parsers.dependency.lexicon import Lexicon
 from gardenpath.parsers.dependency.network import WIDTH, DependencyNetwork
-from gardenpath.parsers.encoder import Encoder, padded
-from gardenpath.parsers.spelling import normalised
-from gardenpath.parsers.store import LONGEST_SENTENCE
-from gardenpath.parsers.training import batches
-
-_PIECES_PER_BATCH = 768
-
-Sentences = Sequence[Sequence[str]]
+from gardenpath.parsers.encoder import padded
 
 
-@dataclass(frozen=True, eq=False)
-class Encoded:
-    """A batch of sentences, by their numbers, after the encoder's one pass."""
-
-    numbers: list[int]
-    forms: Sentences
-    states: Tensor
-
-
-class DependencyParser:
-    """``settings`` is the content of ``parser.json``."""
-
+class DependencyParser(Parser):
     def __init__(self, settings: dict[str, Any], device: str) -> None:
-        self.settings, self.language = settings, settings["language"]
+        super().__init__(settings, width=WIDTH, causal=True)
         self.lexicon = Lexicon(**settings["lexicon"])
         self.labels, self.tags = settings["labels"], settings["tags"]
-        encoder = Encoder(
-            locate(settings["encoder"]),
-            layer=settings["layer"],
-            first_adapted=settings["first_adapted"],
-            rank=settings["rank"],
-            width=WIDTH,
-        )
         self.network = DependencyNetwork(
-            encoder, self.lexicon, len(self.labels), len(self.tags), masks=settings["masks"]
+            self.encoder, self.lexicon, len(self.labels), len(self.tags), masks=settings["masks"]
         )
         self.network.to(device).eval()
 
-    def spell(self, forms: Sequence[str]) -> list[list[int]] | None:
-        """Return the encoder's input, or None if the sentence is empty or too long."""
-        if not 0 < len(forms) <= LONGEST_SENTENCE:
-            return None
-        pieces = self.network.encoder.spell(self._normalised(forms))
-        return pieces if sum(map(len, pieces)) <= self.network.encoder.longest else None
-
     def entries(self, forms: Sequence[str]) -> list[int]:
         return self.lexicon.encode(self._normalised(forms))
-
-    def _normalised(self, forms: Sequence[str]) -> list[str]:
-        return [normalised(form, self.language) for form in forms]
-
-    def encode(self, sentences: Sentences, progress: Progress | None = None) -> Iterator[Encoded]:
-        """Encode in batches, leaving out the sentences that `spell` refuses."""
-        spelled = [(n, pieces) for n, one in enumerate(sentences) if (pieces := self.spell(one))]
-        groups = batches([sum(map(len, pieces)) for _, pieces in spelled], _PIECES_PER_BATCH)
-        for done, group in enumerate(groups):
-            if progress:
-                progress("Parsing", done, len(groups))
-            numbers = [spelled[item][0] for item in group]
-            with torch.inference_mode():
-                states = self.network.encoder([spelled[item][1] for item in group])
-            yield Encoded(numbers, [sentences[number] for number in numbers], states)
-        if progress:
-            progress("Parsing", len(groups), len(groups))
 
     @torch.inference_mode()
     def weights(self, batch: Encoded, *, best_directions: bool = False) -> Weights:
@@ -113,19 +62,8 @@ class DependencyParser:
         pairs = zip(scores.argmax(-1).tolist(), heads, strict=True)
         return [[self.labels[label] for label in row[: len(one)]] for row, one in pairs]
 
-    def best_trees(self, batch: Encoded, weights: Weights) -> list[DependencyTree]:
-        chart = Chart(weights, Best(1))
+    def best_trees(self, batch: Encoded, weights: Weights | None = None) -> list[DependencyTree]:
+        chart = Chart(self.weights(batch) if weights is None else weights, Best(1))
         heads = [arc_hybrid.heads_of(chart.actions(row)) for row in range(len(batch.forms))]
         columns = batch.forms, heads, self.label(batch.states, heads), self.tag(batch)
         return [DependencyTree(*tree) for tree in zip(*columns, strict=True)]
-
-    def parse(
-        self, sentences: Sentences, progress: Progress | None = None
-    ) -> list[DependencyTree | None]:
-        """Return the tree of each sentence's likeliest derivation; None if it is too long."""
-        trees: list[DependencyTree | None] = [None] * len(sentences)
-        for batch in self.encode(sentences, progress):
-            found = self.best_trees(batch, self.weights(batch))
-            for number, tree in zip(batch.numbers, found, strict=True):
-                trees[number] = tree
-        return trees

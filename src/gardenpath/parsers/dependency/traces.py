@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from gardenpath.grammar import arc_hybrid
+from gardenpath.parsers.base import Encoded
 from gardenpath.parsers.dependency.chart import IMPOSSIBLE
-from gardenpath.parsers.dependency.parser import DependencyParser, Encoded
+from gardenpath.parsers.dependency.parser import DependencyParser
 from gardenpath.parsers.dependency.surprisal import Derivations
 
 _MOST_TREES = 5

@@ -9,17 +9,7 @@ import torch
 import transformers
 
 from gardenpath.core.errors import InputError
-from gardenpath.lm.source import ModelSource, unavailable
-
-
-def choose_device(device: str | None) -> str:
-    """Check the device that was asked for; by default, take a GPU if there is one."""
-    device = device or ("cuda" if torch.cuda.is_available() else "cpu")
-    try:
-        torch.zeros(1, device=device).item()
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise InputError(f"--device {device!r} is not available here. Use cpu.") from error
-    return device
+from gardenpath.pretrained.source import ModelSource, unavailable
 
 
 def load_pretrained(
@@ -28,8 +18,9 @@ def load_pretrained(
     *,
     unused: tuple[str, ...] = (),
     adjust: Callable[[Any], None] = lambda config: None,
+    reader: Any = transformers.AutoTokenizer,
 ) -> tuple[Any, Any]:
-    """Return a frozen float32 network and its tokeniser.
+    """Return a frozen float32 network and its tokeniser, or another ``reader``.
 
     ``adjust`` may change the configuration first. Only ``unused`` parts may lack weights.
     """
@@ -38,7 +29,7 @@ def load_pretrained(
     )
     try:
         with _quietly():
-            tokenizer = transformers.AutoTokenizer.from_pretrained(source.name, **options)
+            tokenizer = reader.from_pretrained(source.name, **options)
             adjust(config := transformers.AutoConfig.from_pretrained(source.name, **options))
             network, report = kind.from_pretrained(
                 source.name,
@@ -54,7 +45,8 @@ def load_pretrained(
         raise unavailable(source.name, error) from error
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith(unused)):
         raise unavailable(source.name, ValueError(f"it has no trained weights for {missing[0]}."))
-    if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+    vocabulary = getattr(tokenizer, "tokenizer", tokenizer)
+    if len(vocabulary) <= len(vocabulary.all_special_ids) + 1:
         raise unavailable(source.name, ValueError("it has no tokeniser files."))
     return network.eval().requires_grad_(False), tokenizer
 

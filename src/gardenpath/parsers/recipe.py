@@ -1,4 +1,4 @@
-"""How a dependency parser is trained. Nothing here needs torch."""
+"""How a parser is trained. Nothing here needs torch."""
 
 from dataclasses import dataclass
 
@@ -7,12 +7,12 @@ from gardenpath.core.errors import InputError
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """The settings of `gardenpath.train`.
+    """The settings of `gardenpath.train`. `GRAMMARS` has other defaults for cfg and ccg.
 
     Attributes
     ----------
-    encoder : a hub name or folder; a masked model such as mBERT is made causal
-    layer : the last block used; by default two thirds of them
+    encoder : a hub name or folder; for dependencies, a masked model is made causal
+    layer : the last block used; by default two thirds of them, or three quarters
     first_adapted : the first block with adapters; above ``layer``, there are none
     rank : of the adapters
     joint_weight : 1 maximises p(derivation, words), as published; less gives the rest of the

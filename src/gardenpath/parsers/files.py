@@ -1,6 +1,7 @@
-"""Saving and loading a dependency parser's weights."""
+"""Saving and loading a parser's weights."""
 
 from functools import lru_cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +13,23 @@ from torch import Tensor
 from gardenpath.core import files
 from gardenpath.core.errors import InputError
 from gardenpath.core.version import FORMAT_VERSION, __version__
-from gardenpath.lm.loading import choose_device
-from gardenpath.lm.source import locate
-from gardenpath.parsers.dependency.parser import DependencyParser
+from gardenpath.parsers.base import Parser
 from gardenpath.parsers.store import SETTINGS, TOKENISER, WEIGHTS, ParserSource
 from gardenpath.parsers.tokeniser import Tokeniser
 from gardenpath.parsers.training import own_weights
+from gardenpath.pretrained.devices import choose_device
+from gardenpath.pretrained.source import locate
+
+# Imported on use, so that a dependency parser does not wait for Numba.
+_CLASSES = {"cfg": ("spans.constituency", "ConstituencyParser"), "ccg": ("spans.ccg", "CcgParser")}
 
 
-def save_parser(
-    parser: DependencyParser, tokeniser: Tokeniser, facts: dict[str, Any], folder: Path
-) -> None:
+def parser_class(grammar: str) -> Any:
+    module, name = _CLASSES.get(grammar, ("dependency.parser", "DependencyParser"))
+    return getattr(import_module(f"gardenpath.parsers.{module}"), name)
+
+
+def save_parser(parser: Parser, tokeniser: Tokeniser, facts: dict[str, Any], folder: Path) -> None:
     """Write the adapters and heads in half precision, and the encoder's name and revision."""
     source = locate(parser.settings["encoder"])
     encoder = (
@@ -46,16 +53,16 @@ def stored_weights(source: ParserSource) -> dict[str, Tensor]:
         raise source.damaged(error) from error
 
 
-def load_parser(source: ParserSource, device: str | None = None) -> DependencyParser:
-    """Load a parser for use. The last two stay in memory."""
+def load_parser(source: ParserSource, device: str | None = None) -> Any:
+    """Load a parser for use. The last three stay in memory."""
     return _load(source, choose_device(device))
 
 
-@lru_cache(maxsize=2)
-def _load(source: ParserSource, device: str) -> DependencyParser:
+@lru_cache(maxsize=3)
+def _load(source: ParserSource, device: str) -> Parser:
     weights = stored_weights(source)
     try:
-        parser = DependencyParser(source.settings(), device)
+        parser = parser_class(source.grammar)(source.settings(), device)
         if weights.keys() != own_weights(parser.network).keys():
             raise InputError(f"The weights in {source.name} do not fit its {SETTINGS}.")
         parser.network.load_state_dict(weights, strict=False)

@@ -1,0 +1,1 @@
+"""Information contours: how speakers and writers spread information."""

@@ -1,0 +1,1 @@
+"""Eye movements: reading measures, and models of scanpaths."""

@@ -1,0 +1,1 @@
+"""Information locality: what makes a language hard to learn."""

@@ -1,0 +1,1 @@
+"""Penn trees to CCGbank-style derivations, after Hockenmaier and Steedman (2007)."""

@@ -1,0 +1,1 @@
+"""Constituency and CCG parsers, which score a sentence's tokens and spans."""

@@ -1,0 +1,1 @@
+"""Finding and loading pretrained networks, and where they run."""
