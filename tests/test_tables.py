@@ -99,3 +99,11 @@ def test_a_later_format_is_refused(write):
     write("a.csv.json", json.dumps({"format_version": 99}))
     with pytest.raises(gp.InputError, match="Upgrade"):
         gp.read_table(write("a.csv", CLEAN))
+
+
+@pytest.mark.parametrize("lines", [90, 150, 500])
+def test_cells_of_many_lines(write, lines):
+    cell = "\n".join(["1.5 2.5"] * lines)
+    rows = "".join(f'{number},"{cell}",x\n' for number in range(3))
+    table = gp.read_table(write("a.csv", "id,values,word\n" + rows))
+    assert table.to_dict("list") == {"id": [0, 1, 2], "values": [cell] * 3, "word": ["x"] * 3}

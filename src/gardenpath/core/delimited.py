@@ -76,7 +76,8 @@ def _usual(widths: Sequence[int]) -> tuple[int, int]:
 def _find_separator(lines: list[str]) -> str | None:
     sample = "\n".join(lines)
     # Lone quotation marks can hide separators, and quoted cells can hold them: try both.
-    readings = [lines, re.sub(r'"[^"]*"', "", sample).split("\n")]
+    # The sample may end inside a cell of many lines.
+    readings = [lines, re.sub(r'"[^"]*(?:"|\Z)', "", sample).split("\n")]
     fits: dict[str, float] = {}
     for separator in "\t;,| ":
         for reading in readings:

@@ -84,7 +84,7 @@ def _map_task(data: Dataset) -> pd.DataFrame:
 
 GUM = Dataset(
     name="gum",
-    summary="237 English texts of 17 genres, with sentences, paragraphs and discourse trees",
+    summary="237 English texts of 15 genres, with sentences, paragraphs and discourse trees",
     citation="Zeldes (2017); Zeldes, Aoyama, Liu, Peng, Das & Gessler (2025)",
     licence="CC BY 4.0 (annotations); the texts' vary, and some are non-commercial",
     folder="treebanks",

@@ -36,15 +36,25 @@ def new_parser(
     torch.manual_seed(recipe.seed)
     parser = kind(settings, device)
     if start:
-        earlier, weights = start.settings(), stored_weights(start)
-        outputs = teacher.OUTPUTS.items()
-        changed = tuple(n for key, names in outputs if earlier[key] != settings[key] for n in names)
-        kept = {name: weight for name, weight in weights.items() if not name.startswith(changed)}
-        parser.network.load_state_dict(kept, strict=False)
+        _inherit(parser, start, teacher.OUTPUTS)
         settings["started_from"] = start.revision
     else:
         parser.calibrate([tree.forms for tree in trees])
     return parser
+
+
+def _inherit(parser: Parser, start: ParserSource, outputs: dict[str, list[str]]) -> None:
+    """Where the inventories differ, the tags and labels that both have keep their weights."""
+    earlier, weights, fresh = start.settings(), stored_weights(start), parser.network.state_dict()
+    for key, layers in outputs.items():
+        if (old := earlier[key]) == (new := parser.settings[key]):
+            continue
+        for name in [name for name in weights if name.startswith(tuple(layers))]:
+            trained = weights.pop(name)
+            for row, item in enumerate(new if key != "lexicon" else ()):
+                if item in old:
+                    fresh[name][row] = trained[old.index(item)]
+    parser.network.load_state_dict(weights, strict=False)
 
 
 def learn(

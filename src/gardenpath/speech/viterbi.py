@@ -60,5 +60,5 @@ def _traced(moves: np.ndarray, previous_gap: np.ndarray, state: int) -> np.ndarr
         while moves[frame, state] == _SKIP:
             state = previous_gap[state]
         path[frame - 1] = state
-        state -= np.int64(moves[frame, state])
+        state -= int(moves[frame, state])
     return path

@@ -6,6 +6,7 @@ import tomllib
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 from gardenpath.core import files
 from gardenpath.core.errors import InputError, suggestion
@@ -23,7 +24,7 @@ _TOP: dict[str, tuple[type, ...]] = {"format_version": (int,), "title": _TEXT, "
 _TOP |= dict.fromkeys(("stimuli", "annotate", "grid"), (dict,))
 _TOP |= dict.fromkeys((*KINDS, "published"), _SECTIONS)
 _SOURCES = {"path": _TEXTS, "transcript": _TEXTS, "data": _TEXT, "part": _TEXT, "aligner": _TEXT}
-_TYPES: dict[str, Options] = {
+_TYPES: dict[str, Any] = {
     "stimuli": option_types(read_stimuli) | _SOURCES,
     "annotate": option_types(annotate) | {"predictors": (list,)},
     "published": dict.fromkeys(("source", "note", "compare", "measure"), _TEXT)

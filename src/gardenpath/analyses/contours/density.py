@@ -7,7 +7,8 @@ from gardenpath.stats.regression import Clusters
 from gardenpath.stats.resampling import holm
 from gardenpath.stats.uniformity import ORDERED, uniformity
 
-SHUFFLES = 399
+# Enough for the least p to stay under .05 once all the measures are adjusted for.
+SHUFFLES = 599
 _RELABELLINGS = 9999
 _GROUPED = ("mean", "global_variance", "local_variance", "global_relative", "local_relative")
 

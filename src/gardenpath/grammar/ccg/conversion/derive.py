@@ -258,7 +258,8 @@ def _fixed_phrase(node: Constituent, category: Category) -> Node | None:
     words = tuple(child.word for child in overt)
     if len(overt) < 2 or node.head:
         return None
-    if overt[0].label == "$" or (words[:2] in _CHAINS and (len(overt) == 2 or node.label != "QP")):
+    is_sum = overt[0].label == "$" and overt[0].place is not None
+    if is_sum or (words[:2] in _CHAINS and (len(overt) == 2 or node.label != "QP")):
         if node.label in ("NP", "NML") and category is not N:
             return None
         own = _CHAINS.get(words[:2], atom("N", "num"))
