@@ -27,6 +27,7 @@ benchmarks: $(INSTALLED)
 	$(BIN)/python benchmarks/production.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/commands.py
+	$(BIN)/python benchmarks/paths.py
 	$(BIN)/python benchmarks/fmri.py
 
 $(INSTALLED): pyproject.toml constraints.txt

@@ -1,4 +1,4 @@
-"""Wall time and peak memory of whole commands, start-up included."""
+"""Start-up, the cache, many comparisons and a million words, as whole commands."""
 
 import os
 import subprocess
@@ -40,10 +40,6 @@ if __name__ == "__main__":
         run("annotate, one sentence", "annotate one.txt -p surprisal -o out.tsv")
         run("annotate, Natural Stories", "annotate stories.tsv -o words.tsv")
         run("the same, cached", "annotate stories.tsv -o words.tsv")
-        run(
-            "compare, Natural Stories",
-            "compare words.tsv -r meanItemRT --add surprisal --spillover 2 -o a",
-        )
         grid = [f"-r {name}" for name in comparing.RESPONSES] + [
             f"--add {c}" for c in comparing.CANDIDATES
         ]

@@ -9,16 +9,14 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-import soundfile
 from distributed import Client, LocalCluster
 from timing import run, seconds
+from workloads import AUDIO
 
 import gardenpath as gp
 from gardenpath.core.workers import mapped
 from gardenpath.predictors.base import Predictor
 
-ALICE = Path(os.environ["GARDENPATH_DATA"], "brain/alice_audio")
 STUDY = """
 [stimuli]
 data = "devarda2023"
@@ -32,22 +30,14 @@ add = ["surprisal"]
 
 
 def align():
-    samples, rate = soundfile.read(ALICE / "DownTheRabbitHoleFinal_SoundFile12.wav")
-    published = gp.read_table(ALICE / "words.tsv")
-    for copies in (1, 6):
-        soundfile.write("a.wav", np.tile(samples, copies), rate)
-        Path("a.txt").write_text(" ".join([*published["word"]] * copies))
-        length = len(samples) / rate
-        run(
-            f"Aligning {copies * length:.0f} s",
-            "align a.wav --transcript a.txt --no-cache -o a.tsv",
-        )
-        truth = pd.concat([published[["onset", "offset"]] + n * length for n in range(copies)])
-        errors = np.abs(gp.read_table("a.tsv")[["onset", "offset"]].to_numpy() - truth.to_numpy())
-        print(
-            f"  median error {1000 * np.median(errors):.0f} ms; 90% under "
-            f"{1000 * np.quantile(errors, 0.9):.0f}"
-        )
+    published = gp.read_table(AUDIO / "words.tsv")
+    Path("a.txt").write_text(" ".join(published["word"]))
+    found = gp.align(AUDIO / "DownTheRabbitHoleFinal_SoundFile12.wav", "a.txt")
+    errors = 1000 * np.abs(found[["onset", "offset"]] - published[["onset", "offset"]]).to_numpy()
+    print(
+        f"Alignment: median error {np.median(errors):.0f} ms; 90% under "
+        f"{np.quantile(errors, 0.9):.0f}"
+    )
 
 
 def rerun():

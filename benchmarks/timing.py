@@ -1,9 +1,11 @@
 """Timing a call, or a command with its peak memory."""
 
 import os
+import shlex
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 
 
@@ -16,12 +18,18 @@ def seconds(call, repeats=1):
     return statistics.median(times)
 
 
-def run(label, arguments):
+def command(arguments):
+    """Return the seconds and the peak gigabytes."""
     start = time.perf_counter()
-    command = [sys.executable, "-m", "gardenpath", *arguments.split()]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, label
-    elapsed = time.perf_counter() - start
-    print(f"{label}: {elapsed:.2f} s, {usage.ru_maxrss / 2**20:.2f} GB", flush=True)
+    with tempfile.TemporaryFile("w+") as printed:
+        line = [sys.executable, "-m", "gardenpath", *shlex.split(arguments)]
+        _, status, usage = os.wait4(subprocess.Popen(line, stdout=printed, stderr=printed).pid, 0)
+        printed.seek(0)
+        assert status == 0, printed.read()
+    return time.perf_counter() - start, usage.ru_maxrss / 2**20
+
+
+def run(label, arguments):
+    elapsed, peak = command(arguments)
+    print(f"{label}: {elapsed:.2f} s, {peak:.2f} GB", flush=True)
     return elapsed

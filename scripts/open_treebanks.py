@@ -6,6 +6,7 @@ Usage: python scripts/open_treebanks.py TREEBANKS OUT
 import json
 import re
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -17,7 +18,7 @@ from gardenpath.grammar.ccg.categories import Category, atom, functor, parse_cat
 from gardenpath.grammar.ccg.conversion.building import featureless
 from gardenpath.grammar.ccg.conversion.treebank import convert_trees
 from gardenpath.grammar.ccg.derivations import Derivation, Node, combined, inner_node
-from gardenpath.grammar.penn import PhraseTree, read_penn
+from gardenpath.grammar.penn import Phrase, PhraseTree, read_penn
 from gardenpath.grammar.writing import write_trees
 from gardenpath.parsers.spelling import opening_quotes
 
@@ -86,19 +87,15 @@ def groningen(record: dict) -> Derivation | None:
     return Derivation(forms, root) if root and not root.category.half_built else None
 
 
-def second_round(treebanks: Path, gum: list[PhraseTree]) -> list[PhraseTree]:
-    """The adapters' data: edited prose and speech, with every other sentence typed otherwise."""
+def half_retyped(roots: Iterable[Phrase]) -> list[PhraseTree]:
+    return [PhraseTree(r.relabelled(otherwise_typed) if n % 2 else r) for n, r in enumerate(roots)]
+
+
+def edited_prose(treebanks: Path) -> list[PhraseTree]:
     folder = treebanks / "masc_constituency"
     documents = pd.read_csv(folder / "documents.tsv.gz", sep="\t", dtype=str)
-    prose = set(
-        documents["doc"][~documents["genre"].isin(["twitter", "spam", "email", "technical"])]
-    )
-    trees = [*penn_trees(folder / "masc-train.tsv.gz", prose), *gum]
-    roots = (tree.root.relabelled(flat_nominals).relabelled(closer_to_penn) for tree in trees)
-    return [
-        PhraseTree(root.relabelled(otherwise_typed) if n % 2 else root)
-        for n, root in enumerate(roots)
-    ]
+    is_edited = ~documents["genre"].isin(["twitter", "spam", "email", "technical"])
+    return penn_trees(folder / "masc-train.tsv.gz", set(documents["doc"][is_edited]))
 
 
 def main(treebanks: Path, out: Path) -> None:
@@ -106,7 +103,11 @@ def main(treebanks: Path, out: Path) -> None:
     documents = pd.read_csv(gum / "documents.tsv.gz", sep="\t")
     is_open = set(documents["doc"][documents["text_licence"] == "open"])
     open_gum = [t for p in ("train", "dev") for t in penn_trees(gum / f"gum-{p}.tsv.gz", is_open)]
-    write_trees(second_round(treebanks, open_gum), out / "cfg-adapters" / "train.mrg")
+    prose = (tree.root.relabelled(flat_nominals) for tree in edited_prose(treebanks) + open_gum)
+    second = half_retyped(root.relabelled(closer_to_penn) for root in prose)
+    write_trees(second, out / "cfg-adapters" / "train.mrg")
+    all_gum = open_gum + penn_trees(gum / "gum-test.tsv.gz", is_open)
+    write_trees(half_retyped(t.root.relabelled(flat_nominals) for t in all_gum), out / "gum.mrg")
     for part in ("train", "dev", "test"):
         masc = penn_trees(treebanks / "masc_constituency" / f"masc-{part}.tsv.gz")
         derivations = [one for one in convert_trees(masc) if one.root]

@@ -57,6 +57,15 @@ def test_onednn_kernel_gives_the_same_values(gpt2, monkeypatch):
     assert_allclose(*(table.select_dtypes(float) for table in tables.values()), atol=2e-4)
 
 
+@pytest.mark.parametrize(
+    ("capability", "has_onednn"), [("DEFAULT", True), ("SVE256", True), ("AVX512", False)]
+)
+def test_other_processors_get_the_plain_kernel(monkeypatch, capability, has_onednn):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: capability)
+    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: has_onednn)
+    assert {kernels.best_kernel(torch.device("cpu"), rows) for rows in (1, 512)} == {"plain"}
+
+
 def test_continuations_share_a_cached_context(gpt2):
     [prefix] = gpt2.vocabulary.encode(["<|endoftext|> The old man"])
     context = gpt2.context()

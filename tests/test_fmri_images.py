@@ -121,6 +121,15 @@ def test_the_published_contrast_is_a_paired_t_test(corpus, tmp_path):
     }
 
 
+def test_participants_on_a_cluster_give_the_same_maps(corpus, cluster):
+    here, there = (
+        gp.fmri(corpus / "words.tsv", corpus, add="a", voxelwise=True, scheduler=scheduler).images
+        for scheduler in (None, cluster.scheduler_address)
+    )
+    for name in ("a_gain", "a_p_fwe"):
+        assert_allclose(there[name].data, here[name].data, atol=1e-5)
+
+
 def test_a_single_run_is_tested_in_blocks(corpus):
     words = gp.read_table(corpus / "words.tsv").query("section == 2")
     gain = gp.fmri(words, runs_of(corpus, 0)[1], add="a", voxelwise=True).images["a_gain"].data

@@ -191,6 +191,7 @@ def test_a_short_story_gets_estimates_but_no_p():
         (lambda w, b: (w, b), {"tr": 1.5}, "2 s apart, but --tr is 1.5"),
         (lambda w, b: (w, b.assign(run=b["run"] + 10)), {}, "--sections"),
         (lambda w, b: (w, b.assign(L_0=b["L_0"].mask(b["time"] == 8))), {}, "empty for part"),
+        (lambda w, b: (w, pd.concat([b, b[:1].assign(subject="Total")])), {}, "only this scan"),
         (lambda w, b: (w, b.drop(columns="run")), {}, "two scans at 0 s"),
         (lambda w, b: (w.drop(columns=["onset", "offset"]), b), {}, "no column 'onset'"),
         (lambda w, b: (w.assign(d=2 * w["a"]), b), {"add": "a,d"}, "repeats the others"),

@@ -109,6 +109,13 @@ def test_unspaced_rows_get_no_spaces_and_no_correction(tiny):
     )
 
 
+def test_accents_stored_apart_give_the_same_values_in_their_own_spelling(tiny):
+    chosen = ["length", "frequency", "surprisal", "focal:beam=2"]
+    joined, apart = (gp.annotate(f"A caf{e} shut", chosen, model=tiny) for e in ("é", "e\u0301"))
+    assert apart["word"][1] == "cafe\u0301"
+    assert joined.drop(columns="word").equals(apart.drop(columns="word"))
+
+
 def test_straightening_changes_the_values_and_not_the_labels(tiny):
     curly = gp.annotate("She didn’t “stop”.", "surprisal:straighten=true", model=tiny)
     straight = gp.annotate('She didn\'t "stop".', "surprisal", model=tiny)

@@ -173,7 +173,7 @@ def test_the_scorer_gives_the_saved_parsers_published_f1(data):
 def test_the_shipped_parsers_keep_their_accuracy(data, write):
     """On samples of other sets than those of the model cards' final scores."""
     derivations = data / "treebanks/ccg_gold_eval/geo-train.auto.gz"
-    assert gp.evaluate("ccg", derivations)["category_accuracy"][0] > 78
+    assert gp.evaluate("ccg", derivations)["category_accuracy"][0] > 85
     trees = gp.read_trees(data / "behaviour/naturalstories/all-parses.txt.penn")[::12]
     gp.write_trees(trees, path := write("sample.mrg", ""))
-    assert (gp.evaluate("cfg", path)["f1"] > 80).all()
+    assert (gp.evaluate("cfg", path)["f1"] > 85).all()

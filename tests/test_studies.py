@@ -249,16 +249,6 @@ def test_a_corpus_streams_and_resumes(tiny, write, tmp_path, monkeypatch):
     assert json.loads((out / "_corpus.json").read_text())["words"] == 293
 
 
-@pytest.fixture(scope="module")
-def cluster():
-    from distributed import LocalCluster
-
-    with LocalCluster(
-        n_workers=2, threads_per_worker=1, dashboard_address=None, host="127.0.0.1"
-    ) as found:
-        yield found
-
-
 def test_a_cluster_gives_the_same_values_also_when_a_worker_dies(cluster, tiny, toy, monkeypatch):
     monkeypatch.setattr(Predictor, "words_a_task", 50)
     texts, chosen = invented_texts(60), ["length", "surprisal", "entropy"]
@@ -282,3 +272,11 @@ def test_a_cluster_gives_the_same_values_also_when_a_worker_dies(cluster, tiny, 
     )
     with pytest.raises(gp.InputError, match="window"):
         gp.annotate(texts, "surprisal:window=1", model=tiny, scheduler=address)
+
+
+def test_a_corpus_on_a_cluster(cluster, write, tmp_path, monkeypatch):
+    monkeypatch.setattr(corpus, "_CHARACTERS_A_PART", 300)
+    path = write("a.txt", "\n".join(invented_texts(30)))
+    for name, scheduler in (("here", None), ("there", cluster.scheduler_address)):
+        gp.annotate_corpus(path, ["length", "position"], tmp_path / name, scheduler=scheduler)
+    assert pd.read_parquet(tmp_path / "here").equals(pd.read_parquet(tmp_path / "there"))

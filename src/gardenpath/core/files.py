@@ -67,7 +67,7 @@ def read_text(path: PathLike) -> str:
 def read_json(path: PathLike) -> dict[str, Any]:
     try:
         content = json.loads(read_bytes(path))
-    except (json.JSONDecodeError, UnicodeDecodeError) as error:
+    except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid JSON: {error}.") from error
     if not isinstance(content, dict):
         raise InputError(f"{path} does not hold a JSON object.")

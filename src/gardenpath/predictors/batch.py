@@ -211,7 +211,8 @@ class Batch:
         return self.once(reading, lambda: self._tokenise(reading))
 
     def _tokenise(self, reading: Reading) -> Tokenised:
-        words = self.words["word"].tolist()
+        # Models know accents as parts of their letters, and some systems store them apart.
+        words = self.words["word"].str.normalize("NFC").tolist()
         words = [word if word.isalnum() else " ".join(word.split()) for word in words]
         if reading.straighten:
             words = [straighten(word) for word in words]

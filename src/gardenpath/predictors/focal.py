@@ -99,7 +99,8 @@ class Focal(CharacterMeasure):
         assert self.span is not None
         spans = np.full((len(batch.words), 2), np.nan)
         words = batch.tokenised(self.reading).texts.words
-        for place, (word, cell) in enumerate(zip(words, batch.labels(self.span), strict=True)):
+        cells = batch.labels(self.span).str.normalize("NFC")
+        for place, (word, cell) in enumerate(zip(words, cells, strict=True)):
             if (found := re.fullmatch(r"(-?\d{1,6}):(-?\d{1,6})", cell)) and cell not in word:
                 spans[place] = sorted(map(int, found.groups()))
             elif cell and word.count(cell) == 1:

@@ -69,7 +69,7 @@ def _on_hub(model: str) -> ModelSource:
 def unavailable(model: str, error: Exception) -> InputError:
     reason = (str(error).strip() or type(error).__name__).splitlines()[0]
     return InputError(
-        f"The model {model!r} cannot be loaded: {reason}\nGive --model the name of a model "
-        "on huggingface.co with safetensors weights (its first use needs a network "
-        "connection), or a folder that holds one."
+        f"The model {model!r} cannot be loaded: {reason}\nA model is a name on huggingface.co with "
+        "safetensors weights, or a folder that holds one. A name's first use needs a network "
+        "connection; to work without, copy HF_HOME from a machine that has used it."
     )

@@ -1,5 +1,6 @@
 """Head motion and other series to take out of the scans."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -53,7 +54,7 @@ def attach_confounds(
 
 def _default_columns(table: pd.DataFrame) -> list[str]:
     every = value_columns(table)
-    return [name for name in every if name.lower().startswith(("trans_", "rot_"))] or every
+    return [name for name in every if re.match(r"(?i)(trans|rot)[\s_.-]", name)] or every
 
 
 def _values(table: pd.DataFrame, run: Run, names: Sequence[str], start: float) -> pd.DataFrame:

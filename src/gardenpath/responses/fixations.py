@@ -97,7 +97,7 @@ def ordered(
     tidy.insert(0, "scanpath", tidy.groupby(list(tidy), sort=False).ngroup())
     tidy = tidy.assign(onset=numbers["onset"], duration=duration, x=numbers["x"], y=numbers["y"])
     clock = next((role for role in ("onset", "order") if roles[role]), None)
-    faults = {"a fixation's duration must be above 0": ~(duration > 0)}
+    faults = {"a fixation's duration must be above 0": ~(duration > 0) | np.isinf(duration)}
     if clock:
         faults[f"its {clock} is empty"] = ~np.isfinite(numbers[clock])
         faults[f"its scanpath has that {clock} twice; name repeats with --column trial=NAME"] = (

@@ -59,12 +59,16 @@ def read_region_runs(
         own = start + (times[rows] if times is not None else np.arange(len(rows)) * (tr or 0))
         run = Run(subject, name, None if sections is None else sections[rows[0]], own, values[rows])
         steps, unknown = np.diff(own), ~np.isfinite(values[rows])
+        if not steps.size:
+            raise InputError(
+                f"{source}, row {table.index[rows[0]]}: {run} has only this scan. Delete the row."
+            )
         if (steps == 0).any():
             raise InputError(
                 f"{source}, row {table.index[rows[np.argmin(steps) + 1]]}: {run} has two scans at "
                 f"{own[np.argmin(steps)]:g} s. Tell them apart with 'subject' and 'run' columns."
             )
-        if tr is not None and steps.size and abs(np.median(steps) - tr) > 0.01 * tr:
+        if tr is not None and abs(np.median(steps) - tr) > 0.01 * tr:
             raise InputError(
                 f"{source}: the scans are {np.median(steps):g} s apart, but --tr is {tr:g}."
             )
