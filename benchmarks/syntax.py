@@ -1,12 +1,16 @@
-"""The parsers, and counts from ready trees. No public peer computes these measures.
+"""Syntactic surprisal, and counts from ready trees. No public peer computes these measures.
 
 GARDENPATH_DATA=… python benchmarks/syntax.py
 """
 
 import os
 import resource
+import tempfile
 import time
+from functools import partial
 from pathlib import Path
+
+from timing import seconds
 
 import gardenpath as gp
 
@@ -21,25 +25,29 @@ VARIANTS = [
 def measure(name, read, predictors, **options):
     start = time.perf_counter()
     table = gp.annotate(read(), predictors, cache=False, **options)
-    seconds, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    elapsed, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     missing = table[list(table.attrs["provenance"])].isna().any(axis=1).sum()
     print(
-        f"{name}: {len(table):,} words, {missing} without values, {seconds:.1f} s, "
-        f"{len(table) / seconds:,.0f} words/s; peak so far {peak / 2**20:.1f} GB",
+        f"{name}: {len(table):,} words, {missing} without values, {elapsed:.1f} s, "
+        f"{len(table) / elapsed:,.0f} words/s; peak so far {peak / 2**20:.1f} GB",
         flush=True,
     )
 
 
 if __name__ == "__main__":
     words = PRINCE / "EN/lppEN_word_information.csv"
-    trees = PRINCE / "EN/lppEN_tree.csv"
-    derivations = DATA / "treebanks/ccg_gold_eval/wikipedia200.easyccg.auto.gz"
-    measure("cfg", lambda: gp.read_stimuli(words, trees=trees), "cfg:align=position")
-    measure("ccg", lambda: gp.read_stimuli(derivations), "ccg")
-    story = gp.load_data("naturalstories").query("item <= 3")[["item", "zone", "word"]]
-    measure("loading the span parsers", lambda: "Dogs bark.", ["cfg", "ccg"])
-    for chosen in (["cfg"], ["ccg"], ["cfg", "ccg"]):
-        measure(f"{' and '.join(chosen)} from text", lambda: story, chosen)
+    trees = gp.read_trees(DATA / "treebanks/masc_constituency/masc-dev.tsv.gz")
+    with tempfile.TemporaryDirectory() as folder:
+        derivations = [one for one in gp.convert_trees(trees) if one.root]
+        for name, file, own in (("cfg", "a.mrg", trees), ("ccg", "a.auto", derivations)):
+            gp.write_trees(own, path := Path(folder, file))
+            gp.annotate(ready := gp.read_stimuli(path), name)
+            measure(name, partial(gp.read_stimuli, path), name)
+            print(
+                "  already read: "
+                f"{len(ready.rows) / seconds(partial(gp.annotate, ready, name), 3):,.0f} words/s"
+            )
+    del trees, derivations, ready
     measure("loading the parser", lambda: "Dogs bark.", VARIANTS)
     hundred = gp.read_table(words)[["word"]][:100].assign(sentence=1)
     measure("one long sentence", lambda: hundred, VARIANTS)

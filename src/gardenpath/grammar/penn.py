@@ -9,6 +9,7 @@ from typing import NamedTuple
 from gardenpath.core import files
 from gardenpath.core.errors import InputError
 from gardenpath.core.files import PathLike
+from gardenpath.core.garbage import uncollected
 
 TRACE = "-NONE-"
 DEEPEST = 300
@@ -115,6 +116,7 @@ def unescape(word: str) -> str:
     return word if word.isalnum() else _ESCAPED.sub(lambda found: _ESCAPES[found[0].upper()], word)
 
 
+@uncollected()
 def read_penn(path: PathLike) -> list[PhraseTree]:
     """Read bracketed trees in any layout, without any outer ROOT, TOP or unlabelled bracket."""
     text = _COMMENT.sub("", files.read_text(path))

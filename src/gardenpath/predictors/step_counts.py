@@ -9,6 +9,7 @@ import pandas as pd
 
 from gardenpath.core.defaults import KEPT
 from gardenpath.core.errors import listing
+from gardenpath.core.garbage import uncollected
 from gardenpath.core.leaves import Leaves, match_leaves
 from gardenpath.parsers.store import ParserSource, locate_parser
 from gardenpath.predictors import sentence_notes
@@ -83,9 +84,10 @@ class StepCounts(Predictor):
         else:
             sentences = batch.parsing(self.source).sentences
             trees = batch.once(("trees", self.source), lambda: self._parsed(batch))
-        return sentences, batch.once(
-            self, lambda: [self.steps(tree) if tree and tree.forms else None for tree in trees]
-        )
+        with uncollected():
+            return sentences, batch.once(
+                self, lambda: [self.steps(tree) if tree and tree.forms else None for tree in trees]
+            )
 
     def __call__(self, batch: Batch) -> dict[str, np.ndarray]:
         sentences, steps = self._steps(batch)
@@ -100,9 +102,10 @@ class StepCounts(Predictor):
             unparsed = [number for number, one in enumerate(steps) if one is None]
             noted = sentence_notes.notes(batch, tokens, unparsed, drawings)
         starts = np.cumsum([0, *map(len, sentences)])
-        counted = [
-            (start, *self.counts(one)) for start, one in zip(starts, steps, strict=False) if one
-        ]
+        with uncollected():
+            counted = [
+                (start, *self.counts(one)) for start, one in zip(starts, steps, strict=False) if one
+            ]
         of_row = np.concatenate([np.empty(0, int), *(start + own for start, own, _ in counted)])
         values = np.concatenate([np.empty((0, len(self.merges))), *(own for _, _, own in counted)])
         return noted | by_word(batch, leaves, of_row, values, self.merges)

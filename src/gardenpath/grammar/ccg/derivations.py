@@ -8,6 +8,7 @@ from typing import NamedTuple
 from gardenpath.core import files
 from gardenpath.core.errors import InputError
 from gardenpath.core.files import PathLike
+from gardenpath.core.garbage import uncollected
 from gardenpath.grammar.ccg import rules
 from gardenpath.grammar.ccg.categories import Category, parse_category
 from gardenpath.grammar.ccg.rules import Rule
@@ -109,6 +110,7 @@ def format_auto(derivation: Derivation, name: object) -> str:
     return f"ID={name}\n" + (written(derivation.root) + "\n" if derivation.root else "")
 
 
+@uncollected()
 def read_auto(path: PathLike) -> list[Derivation]:
     """Read one derivation a line, as CCGbank, EasyCCG and depccg write them."""
     found: list[Derivation] = []

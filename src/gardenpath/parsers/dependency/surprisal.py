@@ -18,7 +18,7 @@ class Derivations:
     """
 
     def __init__(self, weights: Weights, k: int | None) -> None:
-        self._weights, self._k = weights, k
+        self._weights = weights
         self._semiring = Total() if k is None else Best(k)
 
     @cached_property
