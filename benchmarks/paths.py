@@ -61,9 +61,13 @@ JOBS = {
     "predict": ("predict fit words.tsv -o out/a.tsv", lambda: gp.predict("fit", "words.tsv")),
     "compare --random": (
         f"compare once.tsv --responses times.tsv -r log(RT) --add surprisal --random '{RANDOM}' "
-        "-o out",
+        "--offset 1 -o out",
         lambda: gp.compare(
-            "once.tsv", gp.read_responses("times.tsv", "log(RT)"), add="surprisal", random=RANDOM
+            "once.tsv",
+            gp.read_responses("times.tsv", "log(RT)"),
+            offset=1,
+            add="surprisal",
+            random=RANDOM,
         ),
     ),
     "conditions": (

@@ -22,7 +22,7 @@ STUDY = """
 data = "devarda2023"
 context_column = "context"
 [annotate]
-predictors = ["length", "frequency", "position", "surprisal"]
+predictors = ["frequency", "position", "surprisal"]
 [[compare]]
 responses = ["RTfirstpass", "N400"]
 add = ["surprisal"]

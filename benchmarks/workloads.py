@@ -42,7 +42,7 @@ def write_inputs(folder, size):
         "stories": stories.query("item <= @size"),
         "words": repeated(words, "stimulus_id", size),
         "once": words,
-        "times": times.rename(columns={"item": "stimulus_id"}).eval("zone = zone + 1"),
+        "times": times.rename(columns={"item": "stimulus_id"}),
         "pairs": scored(gp.annotate(pairs, "length")),
         "fixations": pd.concat(
             gp.load_data("carr2022", "fixations").assign(trial=n) for n in range(size)

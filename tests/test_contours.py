@@ -64,7 +64,7 @@ def test_a_planted_cycle_is_recovered(tmp_path):
     assert list(result["harmonics"]["p_adjusted"] < 0.05) == [False, True]
     assert (
         result["shuffled"].set_index(["scope", "measure"])["p"]["words in a text", "local_variance"]
-        == 0.005
+        == 2 / 600
     )
     gp.write_results(result, tmp_path)
     assert (tmp_path / "figures/amplitudes.svg").exists()

@@ -15,6 +15,7 @@ from numpy.testing import assert_allclose
 
 import gardenpath as gp
 from gardenpath.core import files
+from gardenpath.core.cache import Shelf
 from gardenpath.predictors import computing, corpus
 from gardenpath.predictors.base import Predictor
 
@@ -153,6 +154,28 @@ def test_only_what_changed_is_computed(study, tiny, computed):
     pd.testing.assert_frame_equal(
         table, gp.annotate(texts[::-1], [*chosen, "entropy"], model=tiny, cache=False), atol=1e-4
     )
+
+
+def test_a_repeated_text_is_computed_once(study, tiny, computed):
+    one, other = invented_texts(2)
+    table = gp.annotate([one, other, one], "surprisal", model=tiny)
+    assert [size for _, size in computed] == [20]
+    assert list(table["surprisal"][20:]) == list(table["surprisal"][:10])
+
+
+def test_predictors_of_one_task_are_cached_together(study, tiny, computed, monkeypatch):
+    add, added = Shelf.add, []
+
+    def interrupted(*arguments):
+        if added:
+            raise KeyboardInterrupt
+        added.append(add(*arguments))
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Shelf, "add", interrupted)
+        gp.annotate(invented_texts(2), ["surprisal", "entropy"], model=tiny)
+    gp.annotate(invented_texts(2), ["surprisal", "entropy"], model=tiny)
+    assert computed[0] == computed[1]
 
 
 def test_a_full_disk_loses_nothing_and_leaves_nothing(study, monkeypatch):

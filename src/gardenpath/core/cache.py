@@ -7,8 +7,9 @@ import hashlib
 import io
 import json
 import shutil
-from collections.abc import Sequence
-from contextlib import suppress
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +51,7 @@ class Shelf:
             try:
                 stored = json.loads(pyarrow.parquet.read_schema(path).metadata[_PIECES])
                 starts = pd.Series(stored["starts"]).reindex(missing.index).to_numpy()
-                if not (is_here := ~np.isnan(starts)).any():
+                if not (is_here := ~np.isnan(starts)).any() or not _is_sealed(stored.get("seal")):
                     continue
                 if hashlib.sha256(content := path.read_bytes()).hexdigest() != path.stem:
                     raise ValueError("wrong checksum")
@@ -70,12 +71,15 @@ class Shelf:
                 break
         return found
 
-    def add(self, pieces: Sequence[str], sizes: np.ndarray, values: pd.DataFrame) -> None:
+    def add(
+        self, pieces: Sequence[str], sizes: np.ndarray, values: pd.DataFrame, seal: str = ""
+    ) -> None:
+        """With a ``seal`` from `sealed`, the values are found only once that block has ended."""
         starts = dict(zip(pieces, (np.cumsum(sizes) - sizes).tolist(), strict=True))
         plain, buffer = values.reset_index(drop=True), io.BytesIO()
         plain.attrs = {}
         table = pyarrow.Table.from_pandas(plain)
-        stored = json.dumps({"starts": starts, "facts": values.attrs})
+        stored = json.dumps({"starts": starts, "facts": values.attrs, "seal": seal})
         pyarrow.parquet.write_table(
             table.replace_schema_metadata(table.schema.metadata | {_PIECES: stored}), buffer
         )
@@ -86,6 +90,22 @@ class Shelf:
         except InputError as error:
             # The values are already computed; a full or read-only cache must not lose them.
             log.warning("%s The values were not cached.", error)
+
+
+@contextmanager
+def sealed() -> Iterator[str]:
+    """Make several entries appear together or not at all."""
+    yield (seal := uuid.uuid4().hex)
+    with suppress(OSError):
+        _seal_file(seal).touch()
+
+
+def _seal_file(seal: str) -> Path:
+    return files.cache_folder() / "predictors" / f"{seal}.seal"
+
+
+def _is_sealed(seal: str | None) -> bool:
+    return not seal or _seal_file(seal).exists()
 
 
 def show_cache() -> pd.DataFrame:

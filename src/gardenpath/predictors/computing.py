@@ -4,14 +4,14 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gardenpath.core.cache import Shelf
+from gardenpath.core.cache import Shelf, sealed
 from gardenpath.core.defaults import KEPT, TEXT, Progress
 from gardenpath.core.errors import InputError
 from gardenpath.core.stimulus import Stimuli
@@ -68,23 +68,28 @@ class _Job:
             Shelf(identity).find(digests, edges) if batch.cache else [],
         )
 
+    @cached_property
+    def originals(self) -> np.ndarray:
+        """For each word, its place in the first piece that equals its own."""
+        _, firsts, kinds = np.unique(self.digests, return_index=True, return_inverse=True)
+        shifts = self.edges[firsts[kinds]] - self.edges[:-1]
+        return np.arange(self.edges[-1]) + np.repeat(shifts, np.diff(self.edges))
+
     @property
     def missing(self) -> np.ndarray:
-        found = np.ones(self.edges[-1], bool)
+        wanted = self.originals == np.arange(self.edges[-1])
         for part in self.parts:
-            found[part.index] = False
-        return found
+            wanted[part.index] = False
+        return wanted
 
-    def add(self, words: np.ndarray, values: pd.DataFrame, *, keep: bool) -> None:
-        self.parts.append(values.set_axis(words))
-        if keep:
-            numbers, sizes = np.unique(
-                self.edges.searchsorted(words, "right") - 1, return_counts=True
-            )
-            Shelf(self.identity).add([self.digests[number] for number in numbers], sizes, values)
+    def store(self, values: pd.DataFrame, seal: str) -> None:
+        numbers, sizes = np.unique(
+            self.edges.searchsorted(values.index, "right") - 1, return_counts=True
+        )
+        Shelf(self.identity).add([self.digests[n] for n in numbers], sizes, values, seal)
 
     def whole(self) -> pd.DataFrame:
-        values = pd.concat(self.parts).sort_index()
+        values = pd.concat(self.parts).loc[self.originals].reset_index(drop=True)
         values.attrs = self.parts[0].attrs
         return values
 
@@ -116,7 +121,12 @@ def compute(
     results = mapped(_evaluate_part, tasks, scheduler if shares else None)
     for done, (tables, (group, words)) in enumerate(zip(results, shares, strict=True), 1):
         for job, values in zip(group, tables, strict=True):
-            job.add(words, values, keep=batch.cache)
+            job.parts.append(values.set_axis(words))
+        if batch.cache:
+            # A predictor that was resumed without the others would be batched and rounded anew.
+            with sealed() as seal:
+                for job in group:
+                    job.store(job.parts[-1], seal)
         if scheduler and batch.progress:
             batch.progress("Computing on the cluster", done, len(shares))
     found |= {one: job.whole() for one, job in jobs.items()}
