@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 from scipy.interpolate import CubicSpline
 
 import gardenpath as gp
+from gardenpath.report.comparison_figures import straight_terms
 from gardenpath.stats.codings import factor_columns
 
 
@@ -74,3 +75,8 @@ def test_a_fit_converts_a_difference_into_milliseconds(cli):
     assert cli("conditions", "ms.tsv", "--measure", "predicted_*", *options.split())[0] == 0
     assert_allclose(gp.load_result("out")["effects"]["difference"], [10, 6], atol=1e-4)
     assert gp.read_table("ms.tsv")["predicted_rt_x"].isna().sum() == 8
+
+
+def test_no_column_of_a_spline_is_drawn_as_a_slope():
+    terms = ["x", "s(x)[1]", "lag(x, 1)", "lag(s(x)[1], 1)", "abs(z)", "C(kind)[b]"]
+    assert straight_terms(terms) == ["abs(z)", "C(kind)[b]"]

@@ -129,10 +129,7 @@ def _gains(table: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
 
 def _shapes(result: Result, pairs: pd.DataFrame, total: int) -> list[Block]:
     added = result.settings["candidates"]
-    is_straight = [
-        any(not n.startswith(("s(", "lag(s(")) for n in added[c]) for c in pairs["candidate"]
-    ]
-    pairs = pairs[is_straight]
+    pairs = pairs[[bool(figures.straight_terms(added[c])) for c in pairs["candidate"]]]
     blocks: list[Block] = []
     which = f" Shown for the {len(pairs)} largest gains." if total > figures.MOST_PANELS else ""
     if chosen := figures.first_terms(result, pairs):

@@ -1,5 +1,6 @@
 """Figures of a model comparison."""
 
+import re
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,6 +21,7 @@ _MOST_POINTS = 800
 _BINS = 10
 _MOST_CORRELATED = 24
 _COLLINEAR = 0.95
+_SPLINE = re.compile(r"\bs\((.*)\)\[\d+\]")
 
 
 def needs_heat_map(table: pd.DataFrame) -> bool:
@@ -44,16 +46,21 @@ def effect_sizes(table: pd.DataFrame) -> "Figure":
     return figure
 
 
+def straight_terms(terms: list[str]) -> list[str]:
+    """Leave out a spline's columns, the first of which is the variable: none has a slope alone."""
+    curved = {_SPLINE.sub(r"\1", term) for term in terms if _SPLINE.search(term)}
+    return [term for term in terms if term not in curved and not _SPLINE.search(term)]
+
+
 @svg
 def slopes(result: Result, pairs: pd.DataFrame) -> "Figure":
     """Draw the added terms' slopes, per standard deviation, with 95% intervals."""
     from scipy.special import stdtrit
 
     coefficients, design = result["coefficients"], result.details["design"]
-    added = result.settings["candidates"]
+    added = {name: straight_terms(terms) for name, terms in result.settings["candidates"].items()}
     rows = pairs[["response", "candidate", "clusters"]].merge(coefficients)
     rows = rows[[term in added[c] for c, term in zip(rows["candidate"], rows["term"], strict=True)]]
-    rows = rows[~rows["term"].str.contains(r"\bs\(.*\)\[\d", regex=True)]
     rows = rows.groupby("response", sort=False).head(_MOST_FOREST_ROWS)
     sizes = rows.groupby("response", sort=False).size()
     figure, axes = panels(len(sizes), 1.0 + 0.3 * sizes.max(), across=2)
@@ -84,8 +91,8 @@ def first_terms(result: Result, pairs: pd.DataFrame) -> list[tuple[str, str, str
     chosen: dict[tuple[str, str], tuple[str, str, str]] = {}
     for response, candidate in zip(pairs["response"], pairs["candidate"], strict=True):
         is_binary = result.settings.get("families", {}).get(response) == "binomial"
-        for term in added[candidate]:
-            if term in variables and not is_binary and f"s({term})[1]" not in added[candidate]:
+        for term in straight_terms(added[candidate]):
+            if term in variables and not is_binary:
                 chosen.setdefault((response, term), (response, candidate, term))
     return list(chosen.values())[:MOST_PANELS]
 

@@ -1,5 +1,6 @@
 """The report's section that sets a grid's cells side by side."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -75,11 +76,17 @@ def _models(table: pd.DataFrame) -> "Figure":
         panel.set(xscale="log", xlabel=axis + " (millions)" * (axis == "parameters"))
         panel.margins(x=0.2)
         scale = 1e6 if axis == "parameters" else 1
+        low, high = panel.get_xlim()
+        digits = "1235" if high > 4 * low else "123456789"
         for set_format in (panel.xaxis.set_major_formatter, panel.xaxis.set_minor_formatter):
-            set_format(lambda x, _, scale=scale: f"{x / scale:g}" if f"{x:e}"[0] in "1235" else "")
+            set_format(partial(_tick, scale=scale, digits=digits))
     axes[0].set_ylabel("Δ log-likelihood a row")
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
+
+
+def _tick(value: float, _: int, *, scale: float, digits: str) -> str:
+    return f"{value / scale:g}" if f"{value:e}"[0] in digits else ""
 
 
 @svg

@@ -58,7 +58,10 @@ class Methods:
                 continue
             record = provenance[names[0]]
             column = series(names) if len(names) <= 4 else f"{names[0]} to {names[-1]}"
-            self.say(self._definition(column, record))
+            subject = (
+                f"The predictors {column} were" if names[1:] else f"The predictor “{column}” was"
+            )
+            self.say(self._definition(subject, record))
             if "aligner" in record:
                 by_model.setdefault(f"the speech model {record['aligner']}", []).append(column)
             elif "model" in record:
@@ -162,9 +165,9 @@ class Methods:
         self._cited.update(known := [key for key in keys if key in REFERENCES])
         return f"({'; '.join(REFERENCES[key].cited_as for key in known)})" if known else ""
 
-    def _definition(self, column: str, record: dict[str, Any]) -> str:
+    def _definition(self, subject: str, record: dict[str, Any]) -> str:
         settings, meaning = record["settings"], record["meaning"].rstrip(".")
-        text = f"The predictor “{column}” was the {meaning[:1].lower()}{meaning[1:]}"
+        text = f"{subject} the {meaning[:1].lower()}{meaning[1:]}"
         if settings.get("within", "sentence") != "sentence":
             text = text.replace("its sentence", f"its {settings['within']}")
         if settings.get("punctuation") is False:

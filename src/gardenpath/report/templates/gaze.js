@@ -44,7 +44,8 @@ for (const block of document.querySelectorAll(".gaze")) {
     pen.beginPath();
     for (const [x, y] of fixations.slice(Math.max(0, last - 5), last + 1)) pen.lineTo(x, y);
     pen.stroke();
-    for (const [[x, y], radius, how] of [[fixations[last], 7, "fill"], [next, 12, "stroke"]]) {
+    pen.lineWidth = 4 / zoom;
+    for (const [[x, y], radius, how] of [[fixations[last], 8, "fill"], [next, 20, "stroke"]]) {
       pen.beginPath();
       pen.arc(x, y, radius / zoom, 0, 2 * Math.PI);
       pen[how]();
