@@ -16,7 +16,7 @@ from scipy import signal
 
 import gardenpath as gp
 from gardenpath.analyses.fmri import sources
-from gardenpath.analyses.fmri.calibrated import ROTATION_MARGIN, calibrated_effects
+from gardenpath.analyses.fmri.calibrated import calibrated_effects, rotation_margin
 from gardenpath.analyses.fmri.group import Group
 from gardenpath.analyses.fmri.listeners import Listeners
 from gardenpath.analyses.fmri.regions import ROTATIONS
@@ -82,7 +82,7 @@ def error_rates(name, case, repeats):
             overall = np.nan
             if second:
                 verdict = group.contrast([first], second, ["wordrate"], [listeners.sums])
-                p, p_fwe, outside = verdict.p, verdict.p_fwe, np.abs(verdict.z) > ROTATION_MARGIN
+                p, p_fwe, outside = verdict.p, verdict.p_fwe, np.abs(verdict.z) > rotation_margin()
                 pooled = group.contrast(
                     [first], second, ["wordrate"], [listeners.sums], pooled=True
                 )

@@ -6,6 +6,7 @@ GARDENPATH_DATA=… python benchmarks/scaling.py [align] [rerun] [workers]
 import os
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -56,7 +57,11 @@ def workers():
     ) as cluster:
         options = {"scheduler": cluster.scheduler_address, "cache": False}
         with Client(cluster) as client:
-            client.run(gp.annotate, texts[:4], "surprisal", cache=False)
+            client.run(gp.annotate, texts[:8], "surprisal", cache=False)
+            # What the hardware allows: the same call on both workers at once, or on one.
+            half = partial(client.run, gp.annotate, texts[:32], "surprisal", cache=False)
+            alone = seconds(partial(half, workers=list(client.nthreads())[:1]))
+            print(f"Two independent processes reach {2 * alone / seconds(half):.2f}x one")
         idle = seconds(lambda: list(mapped(len, [([],)] * 200, cluster.scheduler_address))) / 200
         two = seconds(lambda: gp.annotate(texts, "surprisal", **options))
         cluster.scale(1)

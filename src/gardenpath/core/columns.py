@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from gardenpath.core.errors import InputError, suggestion
 
@@ -113,12 +115,17 @@ class _Cells:
 
     def __init__(self, column: pd.Series) -> None:
         self.codes, distinct = pd.factorize(column.astype("str").fillna(""))
-        self.text = pd.Series(distinct).str.normalize("NFKC").str.strip().str.replace("−", "-")
-        self.missing = self.text.str.lower().isin(_MISSING).to_numpy()
-        self.fits = {
-            mark: self.missing | self.text.str.fullmatch(f"(?:{pattern})").to_numpy()
-            for mark, pattern in _NUMBER.items()
-        }
+        # Arrow is called directly, as pandas' string methods take longer than a column's work.
+        text = pc.utf8_normalize(pa.array(distinct, pa.large_string()), form="NFKC")
+        self._text = pc.replace_substring(pc.utf8_trim_whitespace(text), "−", "-")
+        self.missing = np.asarray(pc.is_in(pc.utf8_lower(self._text), pa.array(_MISSING)))
+        self.fits = {mark: self.missing | self._are(pattern) for mark, pattern in _NUMBER.items()}
+
+    def _are(self, pattern: str) -> np.ndarray:
+        return np.asarray(pc.match_substring_regex(self._text, f"^(?:{pattern})$"))
+
+    def _have_commas(self) -> np.ndarray:
+        return np.asarray(pc.match_substring(self._text, ","))
 
     def decimal_mark(self) -> str | None:
         """Return the mark that the cells settle, if they do."""
@@ -126,25 +133,25 @@ class _Cells:
         return possible[0] if len(possible) == 1 else None
 
     def parse(self, mark: str | None) -> np.ndarray | None:
-        if mark is None and self.text.str.contains(",").any():
+        if mark is None and self._have_commas().any():
             return None
         if not self.fits[mark := mark or "."].all():
             return None
-        digits = self.text.str.replace(f"[^0-9a-zA-Z{mark}+-]", "", regex=True)
-        digits = digits.str.replace(",", ".").mask(self.missing)
-        return digits.astype("float64[pyarrow]").to_numpy(dtype=float, na_value=np.nan)
+        digits = pc.replace_substring_regex(self._text, f"[^0-9a-zA-Z{mark}+-]", "")
+        digits = pc.if_else(self.missing, "nan", pc.replace_substring(digits, ",", "."))
+        return np.array(digits.cast(pa.float64()))
 
     def are_identifiers(self, values: np.ndarray) -> bool:
         """Leading zeros, very long digits, or ``1.1`` beside ``1.10`` mark labels."""
         present = values[~self.missing]
         return (
             not len(present)
-            or self.text.str.fullmatch(r"0[0-9]+|[0-9]{16,}").any()
-            or len(np.unique(present)) < self.text[~self.missing].nunique()
+            or self._are("0[0-9]+|[0-9]{16,}").any()
+            or len(np.unique(present)) < len(self._text.filter(~self.missing).unique())
         )
 
     def as_array(self, values: np.ndarray) -> np.ndarray | pd.api.extensions.ExtensionArray:
-        if not self.text[~self.missing].str.fullmatch(r"[+-]?[0-9]+").all():
+        if not (self.missing | self._are("[+-]?[0-9]+")).all():
             return values[self.codes]
         if self.missing.any():
             return pd.array(values[self.codes], dtype="Int64")
@@ -156,5 +163,5 @@ class _Cells:
             return "is not a number. Correct it or leave the cell empty.", neither
         if point.all():
             reason = "could have a decimal comma or a thousands comma. Write it without a comma."
-            return reason, self.text.str.contains(",").to_numpy()
+            return reason, self._have_commas()
         return "has a decimal comma, but other cells have a point. Use one of them.", ~point

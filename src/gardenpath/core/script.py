@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Sequence
 
-import langcodes
 import regex
 
 from gardenpath.core.errors import InputError
@@ -59,6 +58,8 @@ def base_language(language: str) -> str:
 
 def check_language(words: Sequence[str], language: str, place: str) -> None:
     """Refuse words most of which are in a script that the language does not use."""
+    import langcodes
+
     try:
         tag = langcodes.Language.get(language)
         script = tag.maximize().script or "Latn"

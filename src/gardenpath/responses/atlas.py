@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+import scipy
 
 from gardenpath.core import columns
 from gardenpath.core.defaults import Progress
@@ -133,14 +133,18 @@ def region_series(
     return found
 
 
-def _averaged(run: Run, grid: Volume, voxels: np.ndarray, means: sparse.csr_array) -> np.ndarray:
+def _averaged(
+    run: Run, grid: Volume, voxels: np.ndarray, means: "scipy.sparse.csr_array"
+) -> np.ndarray:
     series = np.empty((len(run.times), means.shape[0]))
     for scans, values in images.volumes(run, grid):
         series[scans] = (means @ np.nan_to_num(values.take(voxels, axis=1)).T).T
     return series
 
 
-def _averaging(regions: Regions, grid: Volume, run: Run) -> tuple[np.ndarray, sparse.csr_array]:
+def _averaging(
+    regions: Regions, grid: Volume, run: Run
+) -> tuple[np.ndarray, "scipy.sparse.csr_array"]:
     """Return the grid's labelled voxels, and the matrix that averages them by region."""
     assert regions.image is not None
     rows = regions.image.on_grid(grid.data.shape, grid.affine).data.ravel(order="F")
@@ -149,6 +153,6 @@ def _averaging(regions: Regions, grid: Volume, run: Run) -> tuple[np.ndarray, sp
         raise InputError(f"{run} does not overlap the atlas. Are both in the same (MNI) space?")
     rows = rows[voxels].astype(np.int64) - 1
     weights = 1 / np.bincount(rows)[rows]
-    return voxels, sparse.csr_array(
+    return voxels, scipy.sparse.csr_array(
         (weights, (rows, np.arange(len(rows)))), (len(regions.table), len(rows))
     )

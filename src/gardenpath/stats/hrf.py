@@ -1,7 +1,7 @@
 """From events to scans: the haemodynamic response, and slow drift."""
 
 import numpy as np
-from scipy import sparse, special
+import scipy
 
 DURATION = 32.0
 # Delay and dispersion of the peak, the same of the undershoot, and its size; as in nilearn.
@@ -14,14 +14,15 @@ def response(seconds: np.ndarray, shape: str) -> np.ndarray:
     def gamma(delay: float, dispersion: float) -> np.ndarray:
         power, scaled = delay / dispersion, seconds / dispersion
         return (
-            np.exp(special.xlogy(power - 1, scaled) - scaled - special.gammaln(power)) / dispersion
+            np.exp(scipy.special.xlogy(power - 1, scaled) - scaled - scipy.special.gammaln(power))
+            / dispersion
         )
 
     *parameters, undershoot = SHAPES[shape]
     return gamma(*parameters[:2]) - undershoot * gamma(*parameters[2:])
 
 
-def kernel(scan_times: np.ndarray, event_times: np.ndarray, shape: str) -> sparse.csr_array:
+def kernel(scan_times: np.ndarray, event_times: np.ndarray, shape: str) -> "scipy.sparse.csr_array":
     """Return (n_scans, n_events) responses, so that a regressor is ``kernel @ heights``."""
     order = np.argsort(event_times, kind="stable")
     first, last = np.searchsorted(event_times[order], [scan_times - DURATION, scan_times])
@@ -29,7 +30,9 @@ def kernel(scan_times: np.ndarray, event_times: np.ndarray, shape: str) -> spars
     scans = np.repeat(np.arange(len(scan_times)), counts)
     events = order[np.arange(counts.sum()) + (last - np.cumsum(counts))[scans]]
     values = response(scan_times[scans] - event_times[events], shape)
-    return sparse.csr_array((values, (scans, events)), shape=(len(scan_times), len(event_times)))
+    return scipy.sparse.csr_array(
+        (values, (scans, events)), shape=(len(scan_times), len(event_times))
+    )
 
 
 def drift(times: np.ndarray, period: float) -> np.ndarray:

@@ -10,7 +10,6 @@ from gardenpath.core.defaults import Progress
 from gardenpath.core.errors import log
 from gardenpath.core.files import PathLike
 from gardenpath.core.result import Result, load_result
-from gardenpath.report.page import write_report
 from gardenpath.studies.plan import Plan
 from gardenpath.studies.record import check_against, read_record, seal, sealed
 from gardenpath.studies.study_file import Study
@@ -81,6 +80,8 @@ def run_study(
 def _write(
     study: Study, words: dict[str, pd.DataFrame], results: dict[str, Result], folder: Path
 ) -> None:
+    from gardenpath.report.page import write_report
+
     for name, table in words.items():
         tables.write_table(table, folder / f"{name}.tsv")
     for name, result in results.items():

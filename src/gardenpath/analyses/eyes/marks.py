@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+import scipy
 
 from gardenpath.core import columns
 from gardenpath.core.errors import InputError
@@ -95,7 +95,7 @@ class Features:
             np.hstack([shared, shared + own * (readers[:, None] + 1)]),
         )
         starts = np.arange(len(readers) + 1) * 2 * terms.shape[1]
-        found = sparse.csr_array(
+        found = scipy.sparse.csr_array(
             (cells[0].ravel(), cells[1].ravel(), starts), (len(readers), len(self.names))
         )
         found.sum_duplicates()

@@ -1,15 +1,18 @@
 """Each term's slope in each region, with an interval and a test that keep their error rates."""
 
 import numpy as np
-from scipy import special
+import scipy
 
 from gardenpath.analyses.fmri.group import Group
 from gardenpath.analyses.fmri.listeners import Listeners
 from gardenpath.analyses.fmri.plan import ALPHA, INTERVAL, PEOPLE_FOR_A_T_TEST
 
 _QUANTILE = (1 + INTERVAL) / 2
-# Standard errors in half an interval. A short story's rotations are worth about 30 values.
-ROTATION_MARGIN = special.stdtrit(30, _QUANTILE)
+
+
+def rotation_margin() -> float:
+    """Standard errors in half an interval. A short story's rotations are worth about 30 values."""
+    return scipy.special.stdtrit(30, _QUANTILE)
 
 
 def calibrated_effects(
@@ -36,8 +39,8 @@ def calibrated_effects(
     # The rotations already hold the listeners' noise; only real differences between them are added.
     from_people = np.maximum(between - from_noise, 0)
     margin = np.sqrt(
-        ROTATION_MARGIN**2 * from_story
-        + special.stdtrit(np.maximum(people - 1, 1), _QUANTILE) ** 2 * from_people
+        rotation_margin() ** 2 * from_story
+        + scipy.special.stdtrit(np.maximum(people - 1, 1), _QUANTILE) ** 2 * from_people
     )
     reliable = (p_fwe < ALPHA) & is_widespread
     return {
@@ -67,9 +70,8 @@ def _pooled_slopes(
     with np.errstate(all="ignore"):
         own = beta + influence * scans.sum(0) / scans
         agreeing = (own * beta > 0).sum(0)
-        passes = np.abs(beta) > special.stdtrit(np.maximum(people - 1, 1), 1 - ALPHA / 2) * np.sqrt(
-            between
-        )
+        critical = scipy.special.stdtrit(np.maximum(people - 1, 1), 1 - ALPHA / 2)
+        passes = np.abs(beta) > critical * np.sqrt(between)
     is_widespread = np.where(
         people >= PEOPLE_FOR_A_T_TEST, passes & (2 * agreeing > people), agreeing == people
     )
@@ -85,7 +87,7 @@ def calibrated_contrast(
         for pooled in (False, True)
     ]
     difference, margin, p, p_fwe = np.hstack(
-        [[v.estimate, ROTATION_MARGIN * v.se, v.p, v.p_fwe] for v in verdicts]
+        [[v.estimate, rotation_margin() * v.se, v.p, v.p_fwe] for v in verdicts]
     )
     bounds = {"difference": difference, "low": difference - margin, "high": difference + margin}
     return bounds | {"p": p, "p_fwe": p_fwe, "reliable": p_fwe < ALPHA}

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import ndimage
+import scipy
 
 from gardenpath.core.volume import Volume
 from gardenpath.responses.scans import Regions
@@ -19,8 +19,8 @@ def find_clusters(
     """
     rows, kept = [], np.zeros(passes.shape, bool)
     for sign in (1, -1):
-        numbers, _ = ndimage.label(passes & (sign * z.data > 0))
-        for indices in ndimage.value_indices(numbers, ignore_value=0).values():
+        numbers, _ = scipy.ndimage.label(passes & (sign * z.data > 0))
+        for indices in scipy.ndimage.value_indices(numbers, ignore_value=0).values():
             if len(indices[0]) < fewest:
                 continue
             kept[indices] = True

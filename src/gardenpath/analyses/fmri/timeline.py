@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, sparse
+import scipy
 
 from gardenpath.analyses.fmri.story import WORD_RATE, Story
 from gardenpath.core.errors import InputError, log
@@ -39,7 +39,7 @@ class Timeline:
         self.terms, self.high_pass = terms, high_pass
         self._story, self._shape = story, shape
         self._lay_out(runs)
-        self.kernel = sparse.vstack(
+        self.kernel = scipy.sparse.vstack(
             [self._word_kernel(*stretch) for stretch in self._stretches], "csr"
         )
         self.heights = {term: story.heights(term) for term in terms if term not in story.tracks}
@@ -60,7 +60,7 @@ class Timeline:
 
     def drift(self) -> np.ndarray:
         """Return each stretch's constant and slow cosines, (n_moments, n_columns)."""
-        return linalg.block_diag(
+        return scipy.linalg.block_diag(
             *(hrf.drift(times, self.high_pass) for _, _, times in self._stretches)
         )
 
@@ -111,7 +111,9 @@ class Timeline:
         lengths = [len(times) for _, _, times in self._stretches]
         self.stretch_of_row = np.repeat(np.arange(len(lengths)), lengths)
 
-    def _word_kernel(self, section: int, after: float, times: np.ndarray) -> sparse.csr_array:
+    def _word_kernel(
+        self, section: int, after: float, times: np.ndarray
+    ) -> "scipy.sparse.csr_array":
         heard = (self._story.section_of_word == section) & (self._story.times > after)
         return hrf.kernel(times, np.where(heard, self._story.times, np.inf), self._shape)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
-from scipy import special
+import scipy
 
 from gardenpath.analyses.fmri.timeline import Timeline
 from gardenpath.core.errors import InputError
@@ -71,10 +71,10 @@ class Spread:
         """Return z, and the two-sided p of a one-sample t-test."""
         with np.errstate(all="ignore"):
             variance = (self._squares - self._sum * self.mean) / (self._count - 1)
-            tail = special.stdtr(
+            tail = scipy.special.stdtr(
                 self._count - 1, -np.abs(self.mean) / np.sqrt(variance / self._count)
             )
-        return -np.sign(self.mean) * special.ndtri(np.maximum(tail, 1e-300)), 2 * tail
+        return -np.sign(self.mean) * scipy.special.ndtri(np.maximum(tail, 1e-300)), 2 * tail
 
 
 class Sums:
