@@ -144,7 +144,7 @@ class _Cells:
     def are_identifiers(self, values: np.ndarray) -> bool:
         """Leading zeros, very long digits, or ``1.1`` beside ``1.10`` mark labels."""
         present = values[~self.missing]
-        return (
+        return bool(
             not len(present)
             or self._are("0[0-9]+|[0-9]{16,}").any()
             or len(np.unique(present)) < len(self._text.filter(~self.missing).unique())
