@@ -147,7 +147,7 @@ class _Cells:
         return bool(
             not len(present)
             or self._are("0[0-9]+|[0-9]{16,}").any()
-            or len(np.unique(present)) < len(self._text.filter(~self.missing).unique())
+            or len(np.unique(present)) < len(self._text.filter(pa.array(~self.missing)).unique())
         )
 
     def as_array(self, values: np.ndarray) -> np.ndarray | pd.api.extensions.ExtensionArray:
