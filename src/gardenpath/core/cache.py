@@ -74,7 +74,7 @@ class Shelf:
     def add(
         self, pieces: Sequence[str], sizes: np.ndarray, values: pd.DataFrame, seal: str = ""
     ) -> None:
-        """With a ``seal`` from `sealed`, the values are found only once that block has ended."""
+        """With a ``seal`` from `together`, the values are found only once that block has ended."""
         starts = dict(zip(pieces, (np.cumsum(sizes) - sizes).tolist(), strict=True))
         plain, buffer = values.reset_index(drop=True), io.BytesIO()
         plain.attrs = {}
@@ -93,7 +93,7 @@ class Shelf:
 
 
 @contextmanager
-def sealed() -> Iterator[str]:
+def together() -> Iterator[str]:
     """Make several entries appear together or not at all."""
     yield (seal := uuid.uuid4().hex)
     with suppress(OSError):

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gardenpath.core.cache import Shelf, sealed
+from gardenpath.core.cache import Shelf, together
 from gardenpath.core.defaults import KEPT, TEXT, Progress
 from gardenpath.core.errors import InputError
 from gardenpath.core.stimulus import Stimuli
@@ -82,10 +82,8 @@ class _Job:
             wanted[part.index] = False
         return wanted
 
-    def store(self, values: pd.DataFrame, seal: str) -> None:
-        numbers, sizes = np.unique(
-            self.edges.searchsorted(values.index, "right") - 1, return_counts=True
-        )
+    def store(self, words: np.ndarray, values: pd.DataFrame, seal: str) -> None:
+        numbers, sizes = np.unique(self.edges.searchsorted(words, "right") - 1, return_counts=True)
         Shelf(self.identity).add([self.digests[n] for n in numbers], sizes, values, seal)
 
     def whole(self) -> pd.DataFrame:
@@ -124,9 +122,9 @@ def compute(
             job.parts.append(values.set_axis(words))
         if batch.cache:
             # A predictor that was resumed without the others would be batched and rounded anew.
-            with sealed() as seal:
-                for job in group:
-                    job.store(job.parts[-1], seal)
+            with together() as seal:
+                for job, values in zip(group, tables, strict=True):
+                    job.store(words, values, seal)
         if scheduler and batch.progress:
             batch.progress("Computing on the cluster", done, len(shares))
     found |= {one: job.whole() for one, job in jobs.items()}
