@@ -44,6 +44,14 @@ def test_a_bend_is_found_and_a_line_is_not_bent(random, tmp_path):
     assert (tmp_path / "figures/curves.svg").exists()
 
 
+def test_only_a_splines_own_columns_count_as_its_curvature():
+    table = texts().assign(k=lambda t: np.where(t.word_index % 2, "a", "b"))
+    table["z"] = np.random.default_rng(1).normal(size=len(table))
+    table["y"] = table["x"] + 3 * table["z"].abs() * (table["k"] == "b") + table["noise"]
+    result = gp.compare(table, "y", baseline="1", add="s(x) + abs(z) * C(k)")
+    assert result["comparisons"]["p"].item() < 0.01 < result["curvature"]["p"].item()
+
+
 def test_regions_sum_their_words_and_need_them_all():
     words = texts(count=30, length=6).assign(region=["", "a", "a", "b", "b", "b"] * 30)
     times = pd.concat(

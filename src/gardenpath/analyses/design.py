@@ -8,7 +8,7 @@ import numpy as np
 from gardenpath.analyses.variables import Variables
 from gardenpath.core.errors import InputError
 from gardenpath.stats import formulas
-from gardenpath.stats.codings import Coded, factor_columns
+from gardenpath.stats.codings import BEND, Coded, factor_columns
 
 MOST_SPILLOVER = 10
 
@@ -38,7 +38,7 @@ class Design:
     def curvature(self, candidate: str) -> "Design | None":
         """Return the design that tests a candidate's curves against straight lines."""
         added = self.candidates[candidate]
-        bends = {name: added[name] for name in added if ")[" in name and "s(" in name}
+        bends = {name: added[name] for name in added if BEND.search(name)}
         straight = self.baseline | {name: added[name] for name in added if name not in bends}
         has_curve = any(Coded.of(one).is_curve for term in self.terms[candidate] for one in term)
         if not (bends and has_curve):

@@ -1,6 +1,5 @@
 """Figures of a model comparison."""
 
-import re
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,6 +9,7 @@ from gardenpath.core.result import Result
 from gardenpath.report.blocks import Block, Chart
 from gardenpath.report.drawing import BLUE, GREY, ORANGE, forest, heat_map, panels, short, svg
 from gardenpath.report.methods import series
+from gardenpath.stats.codings import BEND
 from gardenpath.stats.regression import Basis
 
 if TYPE_CHECKING:
@@ -21,7 +21,6 @@ _MOST_POINTS = 800
 _BINS = 10
 _MOST_CORRELATED = 24
 _COLLINEAR = 0.95
-_SPLINE = re.compile(r"\bs\((.*)\)\[\d+\]")
 
 
 def needs_heat_map(table: pd.DataFrame) -> bool:
@@ -48,8 +47,8 @@ def effect_sizes(table: pd.DataFrame) -> "Figure":
 
 def straight_terms(terms: list[str]) -> list[str]:
     """Leave out a spline's columns, the first of which is the variable: none has a slope alone."""
-    curved = {_SPLINE.sub(r"\1", term) for term in terms if _SPLINE.search(term)}
-    return [term for term in terms if term not in curved and not _SPLINE.search(term)]
+    curved = {BEND.sub(r"\1", term) for term in terms if BEND.search(term)}
+    return [term for term in terms if term not in curved and not BEND.search(term)]
 
 
 @svg

@@ -12,6 +12,8 @@ from gardenpath.core.errors import InputError, listing
 MOST_COLUMNS = 1000
 _USUAL_CURVE, _WIGGLIEST_CURVE = 4, 20
 _CALL = re.compile(r"""(s|C)\((.+?)(?:,\s*(?:df\s*=\s*)?(\w+|'[^']*'|"[^"]*"))?\)""", re.DOTALL)
+# How `_curve` names all but a spline's first column; the group is its variable.
+BEND = re.compile(r"\bs\((.*)\)\[\d+\]")
 _CODINGS = ("sum", "diff")
 
 
