@@ -1,5 +1,6 @@
 """The constituency parser: the tree with the most brackets expected to be right."""
 
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -31,21 +32,40 @@ class ConstituencyParser(SpanParser):
         return tag in PUNCTUATION
 
     def decode(self, scored: Scored) -> PhraseTree:
-        gains = np.maximum(scored.bracketed * expit(scored.spans) - _WORTHWHILE, 0)
-        gains[0, -1] = 1
+        gains, labels = self._gains(scored)
         spans = best_bracketing(gains)
         spans = spans[gains[spans[:, 0], spans[:, 1]] > 0]
         tags = [self.tags[tag] for tag in scored.tags.argmax(1)]
         # The phrases so far, each in the place of its first token.
         built = [Phrase(tag, (), form) for tag, form in zip(tags, scored.forms, strict=True)]
         stops = list(range(1, len(built) + 1))
-        labelled = zip(spans.tolist(), scored.labels(spans).argmax(1), strict=True)
-        for (start, stop), label in reversed(list(labelled)):
+        for start, stop in reversed(spans.tolist()):
             children, place = [], start
             while place < stop:
                 children.append(built[place])
                 place = stops[place]
-            for name in reversed(self.labels[label].split(" ")):
+            for name in reversed(self.labels[labels[start, stop]].split(" ")):
                 children = [Phrase(name, tuple(children))]
             built[start], stops[start] = children[0], stop
         return PhraseTree(built[0])
+
+    def _gains(self, scored: Scored) -> tuple[np.ndarray, np.ndarray]:
+        """Return what each span's best chain of brackets is worth, and that chain's number."""
+        chances = scored.bracketed * expit(scored.spans)
+        chances[0, -1] = 1
+        spans = np.argwhere(chances > _WORTHWHILE)
+        places, chains = tuple(spans.T), np.exp(scored.labels(spans))
+        brackets = chances[places][:, None] * chains @ self._categories
+        # Chains of the same categories tie, and the likelier order wins.
+        worth = (brackets - _WORTHWHILE) @ self._categories.T + 1e-3 * chains
+        gains, labels = np.zeros_like(chances), np.zeros(chances.shape, int)
+        gains[places], labels[places] = worth.max(1).clip(0), worth.argmax(1)
+        gains[0, -1] = 1
+        return gains, labels
+
+    @cached_property
+    def _categories(self) -> np.ndarray:
+        """(labels, categories): which categories each chain has."""
+        chains = [label.split(" ") for label in self.labels]
+        names = sorted({name for chain in chains for name in chain})
+        return np.array([[name in chain for name in names] for chain in chains], float)

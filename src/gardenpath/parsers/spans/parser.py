@@ -84,8 +84,11 @@ class SpanParser(Parser):
         numbers = [self._tag_numbers.get(tag, UNKNOWN) for tag in tags]
         return Example(pieces, numbers, np.array(rows, np.int64).reshape(-1, 3))
 
-    @torch.inference_mode()
     def best_trees(self, batch: Encoded) -> list[Any]:
+        return [self.decode(scored) for scored in self.scores(batch)]
+
+    @torch.inference_mode()
+    def scores(self, batch: Encoded) -> list[Scored]:
         scores = self.network(batch.states, [len(forms) for forms in batch.forms])
         tags, spans, potentials = (
             part.cpu().numpy().astype(float)
@@ -97,6 +100,7 @@ class SpanParser(Parser):
         )
 
         def scored(row: int, forms: Sequence[str]) -> Scored:
+            @torch.inference_mode()
             def labels(wanted: np.ndarray) -> np.ndarray:
                 edges = torch.from_numpy(wanted).to(scores.edges.device)
                 logits = self.network.label_scores(scores.edges, row, edges)
@@ -109,4 +113,4 @@ class SpanParser(Parser):
             chances = marginals(potentials[own].copy())
             return Scored(forms, tags[row, : len(forms)], spans[own].copy(), chances, labels)
 
-        return [self.decode(scored(row, forms)) for row, forms in enumerate(batch.forms)]
+        return [scored(row, forms) for row, forms in enumerate(batch.forms)]

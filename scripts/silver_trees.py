@@ -1,0 +1,84 @@
+"""Write model-labelled trees for the last round of the shipped constituency parser.
+
+Usage: python scripts/silver_trees.py TREEBANKS BOOKS OUT.mrg TEACHER...
+
+BOOKS is NLTK's selection from Project Gutenberg. The teachers' probabilities are averaged.
+"""
+
+import random
+import sys
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+from open_treebanks import half_retyped
+from scipy.special import expit, logsumexp
+
+from gardenpath.grammar.conllu import read_conllu
+from gardenpath.grammar.penn import PhraseTree
+from gardenpath.grammar.writing import write_trees
+from gardenpath.parsers.files import load_parser
+from gardenpath.parsers.spans.constituency import ConstituencyParser
+from gardenpath.parsers.spans.parser import Scored
+from gardenpath.parsers.store import locate_parser
+from gardenpath.parsers.tokeniser import Tokeniser
+from gardenpath.stimuli.sentences import from_punctuation
+
+# The other novels share passages with MCTB's test sentences, or served for development (Alice).
+AUTHORS = ("austen", "bryant", "burgess", "chesterton-brown", "edgeworth")
+FROM_EACH_SOURCE = 9000
+SENTENCES = 24_000
+LENGTHS = range(4, 101)
+
+
+def book_sentences(path: Path, tokeniser: Tokeniser) -> Iterator[list[str]]:
+    text = path.read_text("latin-1").replace("_", "").replace("--", " -- ").replace("`", "'")
+    for words in filter(None, map(str.split, text.split("\n\n"))):
+        if (numbers := from_punctuation(words)) is not None:
+            for _, pairs in groupby(zip(numbers, words, strict=True), lambda pair: pair[0]):
+                yield tokeniser.tokens(" ".join(word for _, word in pairs))
+
+
+def sentences(treebanks: Path, books: Path, tokeniser: Tokeniser) -> list[list[str]]:
+    """Mix novels with some web text, so that informal writing is not forgotten."""
+    web = read_conllu(treebanks / "ud_english_ewt" / "en_ewt-ud-train.conllu.gz")
+    sources = [[list(tree.forms) for tree in web[::2]]]
+    for author in AUTHORS:
+        paths = sorted(books.glob(f"{author}*.txt"))
+        sources.append([forms for path in paths for forms in book_sentences(path, tokeniser)])
+    draws, chosen = random.Random(0), []
+    for source in sources:
+        usable = [forms for forms in source if len(forms) in LENGTHS]
+        chosen += draws.sample(usable, min(FROM_EACH_SOURCE, len(usable)))
+    return draws.sample(chosen, len(chosen))
+
+
+def averaged(opinions: Sequence[Scored]) -> Scored:
+    chances = np.array([one.bracketed * expit(one.spans) for one in opinions]) + 1e-9
+
+    def labels(spans: np.ndarray) -> np.ndarray:
+        own = chances[:, spans[:, 0], spans[:, 1], None]
+        return logsumexp([one.labels(spans) for one in opinions], 0, own / own.sum(0))
+
+    tags = logsumexp([one.tags for one in opinions], 0, 1 / len(opinions))
+    certain = np.full_like(chances[0], np.inf)
+    return Scored(opinions[0].forms, tags, certain, chances.mean(0), labels)
+
+
+def labelled(forms: list[list[str]], teachers: list[ConstituencyParser]) -> Iterator[PhraseTree]:
+    """The teachers must share their word pieces, tags and labels."""
+    for batches in zip(*(teacher.encode(forms) for teacher in teachers), strict=True):
+        scores = [teacher.scores(batch) for teacher, batch in zip(teachers, batches, strict=True)]
+        yield from (teachers[0].decode(averaged(one)) for one in zip(*scores, strict=True))
+
+
+def main(treebanks: Path, books: Path, out: Path, *folders: Path) -> None:
+    sources = [locate_parser(str(folder)) for folder in folders]
+    forms = sentences(treebanks, books, sources[0].tokeniser())[:SENTENCES]
+    trees = labelled(forms, [load_parser(source) for source in sources])
+    write_trees(half_retyped(tree.root for tree in trees), out)
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
