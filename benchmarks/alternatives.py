@@ -1,8 +1,8 @@
 """Sampling beside ``transformers.generate``, and characters beside genlm-bytes, in one run.
 
-    python benchmarks/alternatives.py [sampling] [characters]
+    python benchmarks/alternatives.py [sampling] [rounding] [characters]
 
-Models are loaded and warm, nothing is cached, and all arithmetic is float32.
+Models are loaded and warm, and nothing is cached. The peers use float32.
 """
 
 import asyncio
@@ -10,13 +10,16 @@ import sys
 import time
 
 import numpy as np
+import pandas as pd
 import torch
 import transformers
 
 import gardenpath as gp
 from gardenpath.core.defaults import MODEL
+from gardenpath.lm.forest import pack
 
-SAMPLING = {(512, 5): 2, (50, 10): 6}
+SAMPLING = {(512, 5): 3, (50, 10): 6}
+CONTEXTS_FOR_ROUNDING = 20
 CHARACTERS_FOR_THE_PEER = 3
 
 
@@ -47,20 +50,53 @@ def sampling():
     ours(rows[:1], 50, 5)
     ours(rows[:1], 200, 3)
     stories = gp.load_data("naturalstories")["word"].tolist()
-    story = rows[:2].assign(
-        context=[" ".join(stories[:n]) for n in range(100, 102)], word=stories[100:102]
-    )
-    jobs = [
-        (f"{n} × {length}, sentences", rows[:count], n, length)
-        for (n, length), count in SAMPLING.items()
-    ]
-    for name, words, samples, length in [*jobs, ("50 × 10, 100 words of context", story, 50, 10)]:
+
+    def after(length, count):
+        ends = range(length, length + 1500 * count, 1500)
+        contexts = [" ".join(stories[end - length : end]) for end in ends]
+        return pd.DataFrame({"context": contexts, "word": [stories[end] for end in ends]})
+
+    jobs = [("de Varda's contexts", rows[:count], *sizes) for sizes, count in SAMPLING.items()]
+    jobs += [("10 words of context", after(10, count), *sizes) for sizes, count in SAMPLING.items()]
+    for context, words, samples, length in [*jobs, ("100 words of context", after(100, 2), 50, 10)]:
+        name = f"{samples} × {length}, {context}"
         sizes = samples, length
         peer = timed(lambda w=words, s=sizes: generate(w["context"], *s))[0] / len(words)
         own = timed(lambda w=words, s=sizes: ours(w, *s))[0] / len(words)
         print(
             f"{name}: generate {peer:.2f} s, ours {own:.2f} s a word; {peer / own:.1f}x", flush=True
         )
+
+
+def rounding():
+    """Score the samples again in float32, and weight them to the float32 distribution."""
+    model, stories = gp.load_model(MODEL), gp.load_data("naturalstories")["word"].tolist()
+    shifts, errors = [], []
+
+    def entropy(drawn, word):
+        sequences = [np.array([*context, *row[:-1]]) for row in drawn.tokens.clip(0)]
+        [whole] = pack(sequences, 10**6)
+        nodes = np.concatenate([whole.nodes[n][-5:] for n in range(len(drawn))])
+        targets, route = drawn.tokens.clip(0).ravel(), model.routes.floats()
+        exact = model.measure(whole.forest, nodes, targets, {"entropy"}, route)
+        costs, entropies = (
+            (exact[name].reshape(-1, 5) * (drawn.tokens >= 0)).sum(1)
+            for name in ("surprisal", "entropy")
+        )
+        own, weights = drawn.token_entropies.sum(1), np.exp(-costs - drawn.log_probabilities)
+        shifts.append(own.mean() - np.average(entropies, weights=weights))
+        return own
+
+    for n in range(CONTEXTS_FOR_ROUNDING):
+        *before, word = stories[500 * n : 500 * n + 3 + n]
+        context = [model.vocabulary.start, *model.vocabulary.encode([" ".join(before)])[0]]
+        rows = pd.DataFrame({"context": [" ".join(before)], "word": [word]})
+        stimuli = gp.read_stimuli(rows, context_column="context")
+        errors.append(gp.annotate(stimuli, gp.generalised_surprisal("h", entropy))["h_se"].item())
+    print(
+        f"Sequence entropy at 512 × 5 moves by {np.mean(shifts):.3f} nats on average, and by "
+        f"{np.sqrt(np.mean(np.square(shifts))):.3f} (root mean square); SE {np.mean(errors):.3f}"
+    )
 
 
 def characters():
@@ -113,6 +149,6 @@ def characters():
 
 
 if __name__ == "__main__":
-    for job in (sampling, characters):
+    for job in (sampling, rounding, characters):
         if job.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             job()

@@ -20,7 +20,8 @@ from gardenpath.core.defaults import MODEL
 ROUNDS = 5
 FINALISTS = 3
 TOKENIZER = AutoTokenizer.from_pretrained(MODEL)
-RAW, CORRECTED = "surprisal:boundary=raw", "surprisal"
+RAW = "surprisal:boundary=raw"
+OURS = {"raw": RAW, "corrected": "surprisal", "raw, int16": f"{RAW},precision=int16"}
 
 
 def jobs():
@@ -55,25 +56,29 @@ def measure(job, texts, sizes, peers):
             f"  {name} (batch {tried[name][1]}): {words / tried[name][0]:.0f} words/s", flush=True
         )
 
-    table = gp.annotate(texts, RAW, unit="nats", cache=False)
     direct = peers["transformers loop"](texts, 1)
-    ours = table.groupby("stimulus_id", sort=False)["surprisal"]
-    error = max(
-        abs(values.to_numpy() - per_word(text, costs)).max()
-        for text, costs, (_, values) in zip(texts, direct, ours, strict=True)
-    )
-    kernel = table.attrs["provenance"]["surprisal"]["kernel"]
-    print(f"  kernel: {kernel}; largest difference from the float32 loop: {error:.5f} nats")
+    exact = np.concatenate([per_word(*pair) for pair in zip(texts, direct, strict=True)])
+    for name in ("raw", "raw, int16"):
+        table = gp.annotate(texts, OURS[name], unit="nats", cache=False)
+        kernel, errors = (
+            table.attrs["provenance"]["surprisal"]["kernel"],
+            table["surprisal"] - exact,
+        )
+        print(
+            f"  {kernel}: differs from the float32 loop by {errors.pow(2).mean() ** 0.5:.5f} nats "
+            f"(root mean square), and at most {errors.abs().max():.5f}"
+        )
 
     finalists = sorted(tried, key=tried.get)[:FINALISTS]
     work = {name: lambda name=name: peers[name](texts, tried[name][1]) for name in finalists}
-    for name, predictor in (("gardenpath, raw", RAW), ("gardenpath, corrected", CORRECTED)):
+    for name, predictor in OURS.items():
         work[name] = lambda predictor=predictor: gp.annotate(texts, predictor, cache=False)
-    count = ROUNDS if words < 5000 else 2
+    count = ROUNDS if words < 5000 else 3
     rounds = [{name: seconds(run) for name, run in work.items()} for _ in range(count)]
     rates = {name: words / statistics.median(one[name] for one in rounds) for name in work}
+    best = max(rates[name] for name in finalists)
     for name, rate in rates.items():
-        ratio = f"; ours (raw) is {rates['gardenpath, raw'] / rate:.2f}x" if name in peers else ""
+        ratio = f"; {rate / best:.2f}x the fastest peer" if name in OURS else ""
         print(f"  final: {name}: {rate:.0f} words/s{ratio}", flush=True)
 
 

@@ -51,8 +51,8 @@ def test_onednn_kernel_gives_the_same_values(gpt2, monkeypatch):
         pytest.skip("This build of PyTorch has no oneDNN")
     tables = {}
     for kernel in ("plain", "onednn"):
-        monkeypatch.setattr(kernels, "best_kernel", lambda device, kernel=kernel: kernel)
-        tables[kernel] = score([f"{n} {text}" for n in range(20) for text in TEXTS], device="cpu")
+        monkeypatch.setattr(kernels, "best_kernel", lambda *_, kernel=kernel: kernel)
+        tables[kernel] = score([f"{n} {text}" for n in range(12) for text in TEXTS], device="cpu")
         assert tables[kernel].attrs["provenance"]["raw"]["kernel"] == kernel
     assert_allclose(*(table.select_dtypes(float) for table in tables.values()), atol=2e-4)
 

@@ -1,6 +1,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from toys import next_log_probabilities
 import gardenpath as gp
 from gardenpath.lm import sampling
 from gardenpath.lm.decoders import Distributions, noise_width
+from gardenpath.lm.kernels import softmax_sums
 from gardenpath.lm.sampler import Sampler
 from gardenpath.lm.sites import sites
 from gardenpath.lm.texts import Texts, Tokenised
@@ -48,12 +50,17 @@ def test_decoders_give_the_distributions_of_transformers(decoder, warper):
     torch.manual_seed(0)
     logits = 3 * torch.randn(2, 3072)
     expected = (warper(None, logits) if warper else logits).softmax(1)
-    found = Distributions(logits.clone(), Sampler(samples=2, length=1, **decoder))
-    every = torch.arange(3072)
-    assert_allclose(found.log_probabilities(every * 0, every).exp(), expected[0], atol=1e-6)
+    head = SimpleNamespace(
+        logits=lambda _: logits.clone().split([2048, 1024], 1), sums=softmax_sums
+    )
+    found = Distributions(head, None, Sampler(samples=2, length=1, **decoder))
+    every, noise = torch.arange(3072), torch.empty(40_000, noise_width(3072)).exponential_()
+    given, log_probabilities = found.draw(every * 0, noise[:3072], every)
+    assert given.equal(every)
+    assert_allclose(log_probabilities.exp(), expected[0], atol=1e-6)
     assert_allclose(found.entropies, torch.special.entr(expected).sum(1), atol=1e-4)
-    noise = torch.empty(40_000, noise_width(3072)).exponential_()
-    shares = found.draw(torch.ones(40_000, dtype=int), noise).bincount(minlength=3072) / 40_000
+    rows = torch.ones(40_000, dtype=int)
+    shares = found.draw(rows, noise, -rows)[0].bincount(minlength=3072) / 40_000
     assert ((shares - expected[1]).abs() <= 5 * (expected[1] / 40_000).sqrt() + 1e-4).all()
     assert shares[expected[1] == 0].sum() == 0
 

@@ -1,5 +1,6 @@
 """Attention over a token forest, plugged into a model's own transformers code."""
 
+from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
@@ -35,17 +36,10 @@ class _Block:
     mask: torch.Tensor
 
 
-class ForestPass:
-    """One pass over the nodes from ``first`` on; each attends to its ancestors and itself.
+class BlockAttention:
+    """The nodes from ``first`` on attend to their ancestors and themselves, a block at a time."""
 
-    ``cache`` holds each layer's keys and values for the earlier nodes and is extended
-    in place. Without one, nothing is kept.
-    """
-
-    def __init__(
-        self, forest: Forest, first: int, cache: KeysAndValues | None, device: torch.device
-    ) -> None:
-        self._first, self._cache, self._layer = first, cache, 0
+    def __init__(self, forest: Forest, first: int, device: torch.device) -> None:
         self._blocks = []
         start = first
         while start < len(forest):
@@ -64,16 +58,10 @@ class ForestPass:
             )
             start = stop
 
-    def attend(
+    def __call__(
         self, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float | None
     ) -> torch.Tensor:
-        """Map (1, heads, new nodes, width) inputs to (1, new nodes, heads, width)."""
-        # Shifting all keys alike changes no attention weight. Pythia's share an offset so
-        # large that float32 would otherwise lose 0.003 nats, differently in each batch.
-        if self._cache is None:
-            key = key - key.mean(2, keepdim=True)
-        else:
-            key, value = self._remember(self._cache, key, value)
+        """Map (1, heads, nodes, width) inputs to (1, new nodes, heads, width)."""
         out = query.new_empty(1, query.shape[2], query.shape[1], value.shape[3])
         for block in self._blocks:
             out[:, block.queries] = torch.nn.functional.scaled_dot_product_attention(
@@ -86,16 +74,64 @@ class ForestPass:
             ).transpose(1, 2)
         return out
 
-    def _remember(
-        self, cache: KeysAndValues, key: torch.Tensor, value: torch.Tensor
-    ) -> tuple[torch.Tensor, torch.Tensor]:
-        if self._layer == len(cache):
-            cache.append(_Stored(key.mean(2, keepdim=True), key[:, :, :0], value[:, :, :0]))
-        stored = cache[self._layer]
-        stored.keys = _append(stored.keys, key - stored.centre, self._first)
-        stored.values = _append(stored.values, value, self._first)
+
+@dataclass(frozen=True, eq=False)
+class Known:
+    """What a float32 pass found: the usual centre of each layer's keys, and a start token's states.
+
+    Every token attends to the start token, whose states are huge, so its rounding would cost as
+    much as all the others' together.
+    """
+
+    start: int | None
+    layers: KeysAndValues
+    final: torch.Tensor
+
+
+class ForestPass:
+    """One pass over the nodes from ``first`` on.
+
+    ``cache`` holds each layer's keys and values for the earlier nodes and is extended
+    in place. Without one, nothing is kept.
+
+    Attributes
+    ----------
+    starts : the new nodes that take the ``known`` states
+    """
+
+    def __init__(
+        self,
+        forest: Forest,
+        first: int,
+        cache: KeysAndValues | None,
+        attention: Callable[..., torch.Tensor],
+        known: Known | None,
+    ) -> None:
+        self._first, self._cache, self._layer = first, cache, 0
+        self._attention, self._known = attention, known
+        is_start = (forest.depths[first:] == 0) & (forest.tokens[first:] == (known and known.start))
+        self.starts = np.flatnonzero(is_start).tolist()
+
+    def attend(
+        self, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float | None
+    ) -> torch.Tensor:
+        cache, layer = self._cache, self._layer
         self._layer += 1
-        return stored.keys, stored.values
+        known = self._known and self._known.layers[layer]
+        earlier = cache[layer] if cache and layer < len(cache) else known
+        # Shifting all keys alike changes no attention weight. Pythia's share an offset so
+        # large that float32 would otherwise lose 0.003 nats, differently in each batch.
+        centre = earlier.centre if earlier else key.mean(2, keepdim=True)
+        key = key - centre
+        if known and self.starts:
+            key[:, :, self.starts] = known.keys[:, :, :1]
+            value[:, :, self.starts] = known.values[:, :, :1]
+        if cache is not None:
+            if layer == len(cache):
+                cache.append(_Stored(centre, key[:, :, :0], value[:, :, :0]))
+            key = cache[layer].keys = _append(cache[layer].keys, key, self._first)
+            value = cache[layer].values = _append(cache[layer].values, value, self._first)
+        return self._attention(query, key, value, scale)
 
 
 def _select(states: torch.Tensor, nodes: slice | torch.Tensor) -> torch.Tensor:

@@ -13,7 +13,7 @@ from gardenpath.lm.texts import Tokenised, Windows
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from gardenpath.lm.model import Context, LanguageModel
+    from gardenpath.lm.model import Context
 
 _PACK_SIZE = 2048
 
@@ -40,12 +40,12 @@ class Stems:
     final: "Tensor"
 
 
-def stems(model: "LanguageModel", passages: Iterable[Passage], *, at_once: int) -> Iterator[Stems]:
+def stems(texts: Tokenised, passages: Iterable[Passage], *, at_once: int) -> Iterator[Stems]:
     """Yield the passages' states in groups. What was added for one group is gone for the next."""
     passages = list(passages)
     sequences, owned = [one.tokens for one in passages], [one.states for one in passages]
     for batch in pack(sequences, _PACK_SIZE):
-        context = model.context(fast=True)
+        context = texts.model.context(fast=True, precision=texts.precision)
         final = context.extend(batch.forest.tokens, batch.forest.parents).final
         states = np.concatenate([owned[n] for n in batch.nodes])
         nodes = np.concatenate(

@@ -84,7 +84,7 @@ class Characters:
             count = max(1, int(_PATHS_AT_ONCE / max(1, paths)))
             waiting, chosen = waiting[:-count], waiting[-count:]
             passages = (Passage(self.stretches[n].context, np.array([n])) for n in chosen)
-            for group in stems(self._texts.model, passages, at_once=count):
+            for group in stems(self._texts, passages, at_once=count):
                 yield from self._read_together(group)
 
     def _read_together(self, group: Stems) -> Iterator[tuple[int, list[float]]]:

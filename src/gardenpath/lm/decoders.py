@@ -1,14 +1,16 @@
 """From logits to drawn tokens."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import torch
 from torch import Tensor
 
-from gardenpath.lm.head import BLOCK
+from gardenpath.lm.head import BLOCK, Head, row_groups
+from gardenpath.lm.kernels import NEGLIGIBLE
 from gardenpath.lm.sampler import Sampler
 
 _GROUP = 32
-# exp() of anything lower is a denormal number, on which processors are very slow.
-_NEGLIGIBLE = -60.0
 _BISECTIONS = 30
 
 
@@ -18,49 +20,76 @@ def noise_width(columns: int) -> int:
 
 
 class Distributions:
-    """Next-token distributions under a sampler's decoder. The logits are used up.
+    """The next-token distributions after some states, under a sampler's decoder.
 
     Attributes
     ----------
     entropies : (rows,) in nats
     """
 
-    def __init__(self, logits: Tensor, sampler: Sampler) -> None:
-        logits = logits.sub_(logits.amax(1, keepdim=True))
+    def __init__(self, head: Head, final: Tensor, sampler: Sampler) -> None:
+        tiles = head.logits(final)
         if sampler.temperature != 1:
-            logits.div_(sampler.temperature)
-        self._logits = logits
-        floored = logits.clamp(min=_NEGLIGIBLE)
-        self._weights = weights = floored.exp()
-        if sampler.top_k is not None:
-            weights.mul_(logits >= _kth_largest(logits, sampler.top_k))
-        if sampler.top_p < 1:
-            weights.mul_(_lowest_with_mass(-floored, weights, sampler.top_p))
-        if sampler.typical < 1:
-            mean = (weights * floored).sum(1, keepdim=True) / weights.sum(1, keepdim=True)
-            weights.mul_(_lowest_with_mass((floored - mean).abs_(), weights, sampler.typical))
-        self._groups = weights.unflatten(1, (-1, BLOCK // _GROUP, _GROUP)).sum(-1)
-        self._blocks = self._groups.sum(-1)
-        total = self._blocks.sum(1)
-        self._log_total = total.log()
-        self.entropies = self._log_total - floored.mul_(weights).sum(1) / total
+            tiles = (tile.div_(sampler.temperature) for tile in tiles)
+        if sampler.top_k is not None or sampler.top_p < 1 or sampler.typical < 1:
+            for parts in row_groups(whole := list(tiles)):
+                _truncate(parts, sampler)
+            tiles = iter(whole)
+        self._blocks: list[Tensor] = []
+        sums = []
+        for tile in tiles:
+            self._blocks += (blocks := tile.unflatten(1, (-1, BLOCK))).unbind(1)
+            sums.append(head.sums(blocks, moments=True))
+        peaks, masses, moments = (torch.cat(parts, 1) for parts in zip(*sums, strict=True))
+        self._peaks = peaks.amax(1)
+        peaks = (peaks - self._peaks[:, None]).clamp_(min=NEGLIGIBLE)
+        self._masses = masses * (scales := peaks.exp())
+        totals = self._masses.sum(1)
+        self._log_totals = totals.log()
+        self.entropies = self._log_totals - (scales * (moments + peaks * masses)).sum(1) / totals
 
-    def draw(self, rows: Tensor, noise: Tensor) -> Tensor:
+    def draw(self, rows: Tensor, noise: Tensor, given: Tensor) -> tuple[Tensor, Tensor]:
         """Draw a column for each of ``rows``, given (n, `noise_width`) exponential variates.
 
         The draw is a race among blocks, then groups, then tokens. That needs a hundred random
         numbers, not one for each token of the vocabulary; and unlike a search of the cumulative
         sum, it is almost never changed by rounding.
-        """
-        blocks, groups, tokens = noise.split([self._blocks.shape[1], BLOCK // _GROUP, _GROUP], 1)
-        block = (self._blocks[rows] / blocks).argmax(1)
-        group = block * (BLOCK // _GROUP) + (self._groups[rows, block] / groups).argmax(1)
-        weights = self._weights.unflatten(1, (-1, _GROUP))[rows, group]
-        return group * _GROUP + (weights / tokens).argmax(1)
 
-    def log_probabilities(self, rows: Tensor, columns: Tensor) -> Tensor:
-        values = self._logits[rows, columns] - self._log_total[rows]
-        return values.masked_fill(self._weights[rows, columns] == 0, -torch.inf)
+        Returns
+        -------
+        the columns, which are those ``given`` unless that is -1, and their log probabilities
+        """
+        blocks, groups, tokens = noise.split([len(self._blocks), BLOCK // _GROUP, _GROUP], 1)
+        block = (self._masses[rows] / blocks).argmax(1).where(given < 0, given // BLOCK)
+        numbers, logits = block.cpu().numpy(), noise.new_empty(len(rows), BLOCK)
+        for number in np.unique(numbers).tolist():
+            own = torch.from_numpy(np.flatnonzero(numbers == number)).to(rows.device)
+            logits.index_copy_(0, own, self._blocks[number].index_select(0, rows[own]))
+        logits.sub_(self._peaks[rows, None])
+        weights = logits.clamp(min=NEGLIGIBLE).exp_().unflatten(1, (-1, _GROUP))
+        each = torch.arange(len(rows), device=rows.device)
+        group = (weights.sum(-1) / groups).argmax(1)
+        place = group * _GROUP + (weights[each, group] / tokens).argmax(1)
+        place = place.where(given < 0, given % BLOCK)
+        return block * BLOCK + place, logits[each, place] - self._log_totals[rows]
+
+
+def _truncate(parts: Sequence[Tensor], sampler: Sampler) -> None:
+    """Set the logits that the decoder leaves out to -inf, in all the parts of some rows."""
+    logits = torch.cat(list(parts), 1)
+    kept = logits >= (-torch.inf if sampler.top_k is None else _kth_largest(logits, sampler.top_k))
+    if sampler.top_p < 1 or sampler.typical < 1:
+        floored = (logits - logits.amax(1, keepdim=True)).clamp_(min=NEGLIGIBLE)
+        weights = floored.exp().mul_(kept)
+        if sampler.top_p < 1:
+            kept &= _lowest_with_mass(-floored, weights, sampler.top_p)
+        if sampler.typical < 1:
+            mean = (weights.mul_(kept) * floored).sum(1, keepdim=True) / weights.sum(
+                1, keepdim=True
+            )
+            kept &= _lowest_with_mass((floored - mean).abs_(), weights, sampler.typical)
+    sizes = [part.shape[1] for part in parts]
+    torch.split_with_sizes_copy(logits.where(kept, -torch.inf), sizes, 1, out=list(parts))
 
 
 def _kth_largest(logits: Tensor, k: int) -> Tensor:
@@ -74,7 +103,7 @@ def _kth_largest(logits: Tensor, k: int) -> Tensor:
 def _lowest_with_mass(keys: Tensor, weights: Tensor, share: float) -> Tensor:
     """Mark the fewest tokens, by rising key, that hold a share of the weight. Sorting is slower."""
     wanted = share * weights.sum(1, keepdim=True)
-    low, high = torch.full_like(wanted, -1), torch.full_like(wanted, -_NEGLIGIBLE)
+    low, high = torch.full_like(wanted, -1), torch.full_like(wanted, -NEGLIGIBLE)
     for _ in range(_BISECTIONS):
         middle = (low + high) / 2
         enough = weights.where(keys <= middle, 0).sum(1, keepdim=True) >= wanted

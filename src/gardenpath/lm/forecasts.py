@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from gardenpath.core.errors import InputError
-from gardenpath.lm.forest import pack
+from gardenpath.lm.forest import ROOT, pack
 from gardenpath.lm.model import LanguageModel
 
 _PACK_SIZE = 1536
@@ -30,6 +30,7 @@ class Forecasts:
     horizons: Sequence[int]
     layers: Sequence[int]
     in_words: bool
+    precision: str
 
     @torch.inference_mode()
     def calibrate(self, texts: Sequence[Sequence[int]]) -> np.ndarray:
@@ -38,7 +39,7 @@ class Forecasts:
         pieces = [np.array(t[n : n + size]) for t in texts for n in range(0, len(t), size)]
         shape = len(self.horizons), len(self.layers), self.model.network.config.hidden_size
         sums, counts = np.zeros((2, *shape)), np.zeros(len(self.horizons))
-        for paths, states in self._encoded(pieces):
+        for paths, states in self._encoded(pieces, rough=False):
             for number, path in paths.items():
                 edges = np.append(0, self._unit_ends(pieces[number]))
                 rows = torch.stack([layer[path] for layer in states], 1).double().cpu().numpy()
@@ -83,7 +84,7 @@ class Forecasts:
         sequences = [np.array(one[: stops.max()]) for one, stops in zip(whole, ends, strict=True)]
         device, width = self.model.device, self.model.network.config.hidden_size
         pooled = torch.empty(len(self.layers), len(horizons), len(whole), width, device=device)
-        for paths, states in self._encoded(sequences):
+        for paths, states in self._encoded(sequences, rough=True):
             bags = [path[: ends[n][h]] for h in range(len(horizons)) for n, path in paths.items()]
             nodes = torch.from_numpy(np.concatenate(bags)).to(device)
             offsets = torch.from_numpy(np.cumsum([0, *map(len, bags[:-1])])).to(device)
@@ -99,10 +100,21 @@ class Forecasts:
         return torch.stack(results, -1).cpu().numpy()
 
     def _encoded(
-        self, sequences: Sequence[np.ndarray]
+        self, sequences: Sequence[np.ndarray], *, rough: bool
     ) -> Iterator[tuple[dict[int, np.ndarray], list[Tensor]]]:
         for batch in pack(sequences, _PACK_SIZE):
-            yield batch.nodes, self.model.hidden_states(batch.forest, self.layers)
+            forest, context = batch.forest, self.model.context(fast=True, precision=self.precision)
+            # First tokens have huge states, for which eight bits are too few.
+            order = np.argsort(forest.depths > 0, kind="stable")
+            places = np.append(np.argsort(order), ROOT)
+            roots, others = np.split(order, [np.count_nonzero(forest.depths == 0)])
+            steps = []
+            for nodes, is_rough in ((roots, False), (others, rough)):
+                if len(nodes):
+                    added = forest.tokens[nodes], places[forest.parents[nodes]]
+                    steps.append(context.extend(*added, layers=self.layers, rough=is_rough).layers)
+            paths = {number: places[path] for number, path in batch.nodes.items()}
+            yield paths, [torch.cat([step[layer] for step in steps]) for layer in self.layers]
 
     def _unit_ends(self, tokens: Sequence[int] | np.ndarray) -> np.ndarray:
         if not self.in_words:

@@ -1,14 +1,15 @@
 """Next-token distributions, reduced tile by tile so that no logit matrix is ever whole."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import torch
+from torch.nn.functional import pad
 
 from gardenpath.core.errors import InputError
-from gardenpath.lm.kernels import Linear, make_linear
+from gardenpath.lm.kernels import NEGLIGIBLE, Linear, Sums, make_linear, softmax_sums
 from gardenpath.lm.network import Network, replaced
 from gardenpath.lm.sampler import PUBLISHED_TOP_K
 from gardenpath.lm.vocabulary import Vocabulary
@@ -18,8 +19,8 @@ ROWS_PER_PRODUCT = 512
 _ROWS_PER_PASS = 8
 _TILE = 1024
 _GPU_TILE = 32768
-# exp() of anything lower is a denormal number, on which processors are very slow.
-_NEGLIGIBLE = -40.0
+# A product of two weights must not be a denormal number either.
+_NEGLIGIBLE = NEGLIGIBLE * 2 / 3
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,10 @@ class _Tile:
 
 
 class Head:
-    """The output layer, and the measures of its distributions."""
+    """The output layer, and the measures of its distributions.
+
+    ``linear`` prepares a tile's logits, and ``kernel`` any other product.
+    """
 
     def __init__(
         self,
@@ -64,9 +68,11 @@ class Head:
         vocabulary: Vocabulary,
         transform: LogitTransform,
         kernel: str,
+        linear: Callable[[torch.Tensor, torch.Tensor], Linear],
+        sums: Callable[..., Sums] = softmax_sums,
     ) -> None:
         self._network, self._vocabulary, self._transform = network, vocabulary, transform
-        self._kernel = kernel
+        self._kernel, self._linear, self.sums = kernel, linear, sums
         self._weight = network.output_layer.weight[: vocabulary.size]
         bias = network.output_layer.bias
         self._bias = torch.zeros_like(self._weight[:, 0]) if bias is None else bias
@@ -74,36 +80,44 @@ class Head:
         # float32 is coarse.
         self._common = self._weight.mean(0) * (transform.cap is None)
 
-    def logits(self, final: torch.Tensor, rows: int) -> Iterator[torch.Tensor]:
-        """Yield whole rows of logits, ``rows`` at a time, in the order of `token_of_column`."""
-        parts = [self._transform(tile.logits(final)) for tile in self._tiles]
-        padding = len(self.token_of_column) - self._vocabulary.size
-        parts.append(final.new_full((len(final), padding), -torch.inf))
-        for start in range(0, len(final), rows):
-            yield torch.cat([part[start : start + rows] for part in parts], 1)
+    def logits(self, final: torch.Tensor) -> Iterator[torch.Tensor]:
+        """Yield the tiles, in the order of `token_of_column`. Each is padded to whole blocks."""
+        for tile in self._tiles:
+            logits = self._transform(tile.logits(final))
+            padding = -len(tile.tokens) % BLOCK
+            yield pad(logits, (0, padding), value=-torch.inf) if padding else logits
 
     def log_probabilities(self, final: torch.Tensor) -> torch.Tensor:
         """Return whole distributions, (n_states, vocabulary size)."""
-        return next(self.logits(final, len(final))).log_softmax(1)[:, self.column_of_token]
+        return torch.cat([*self.logits(final)], 1).log_softmax(1)[:, self.column_of_token]
+
+    def exact_log_probabilities(self, final: torch.Tensor) -> torch.Tensor:
+        """The same in float32, whatever the kernel."""
+        # Most of each logit is what the states have in common, so that is multiplied apart.
+        mean = final.mean(0)
+        shared = [(rows - self._common) @ mean for rows in self._weight.split(_TILE)]
+        own = (final - mean) @ self._weight.T - ((final - mean) @ self._common)[:, None]
+        logits = own + torch.cat(shared) + self._bias[: len(self._weight)]
+        return self._transform(logits).log_softmax(1)
 
     @torch.inference_mode()
     def probabilities(self, final: torch.Tensor, tokens: np.ndarray) -> Iterator[np.ndarray]:
         """Yield each state's probabilities of these tokens, all above 0."""
         columns = self.column_of_token[tokens]
         for states in final.split(ROWS_PER_PRODUCT):
-            for logits in self.logits(states, _ROWS_PER_PASS):
-                for row in logits.softmax(1).clamp_(min=1e-37).cpu().numpy():
+            for parts in row_groups([*self.logits(states)]):
+                for row in torch.cat(parts, 1).softmax(1).clamp_(min=1e-37).cpu().numpy():
                     yield row.take(columns)
 
     @cached_property
     def token_of_column(self) -> np.ndarray:
-        """The order of `logits`, padded to whole blocks."""
-        tokens = torch.cat([tile.tokens for tile in self._tiles]).cpu().numpy()
-        return np.pad(tokens, (0, -len(tokens) % BLOCK))
+        """The order of `logits`; -1 is padding."""
+        parts = [pad(tile.tokens, (0, -len(tile.tokens) % BLOCK), value=-1) for tile in self._tiles]
+        return torch.cat(parts).cpu().numpy()
 
     @cached_property
     def column_of_token(self) -> np.ndarray:
-        return np.argsort(self.token_of_column[: self._vocabulary.size])
+        return np.argsort(self.token_of_column)[-self._vocabulary.size :]
 
     def reduce(
         self, final: torch.Tensor, states: np.ndarray, targets: np.ndarray, needs: Collection[str]
@@ -120,17 +134,15 @@ class Head:
         alphas = {n: float(n.partition(":")[2]) for n in needs if n.startswith("similarity:")}
         similar = final.new_zeros(len(alphas), len(tiles), len(targets))
         words = self._unit_vectors(targets) if alphas else final
-        for number, tile in enumerate(tiles):
-            logits = self._transform(tile.logits(final))
+        for number, (tile, logits) in enumerate(zip(tiles, self.logits(final), strict=True)):
+            peak, masses[number], moments[number] = self.sums(logits, moments="entropy" in needs)
+            peaks[number], logits = peak, logits[:, : len(tile.tokens)]
             if "published_directions" in needs:
                 top = logits.topk(min(PUBLISHED_TOP_K, len(tile.tokens)), sorted=False)
                 best.append((top.values, tile.tokens[top.indices]))
-            peaks[number] = peak = logits.amax(1)
-            logits.sub_(peak[:, None]).clamp_(min=_NEGLIGIBLE)
-            weights = logits.exp() if "entropy" in needs else logits.exp_()
-            masses[number] = weights.sum(1)
-            if "entropy" in needs:
-                moments[number] = logits.mul_(weights).sum(1)
+            if not (alphas or directions or "expected_probability" in needs):
+                continue
+            weights = logits.sub_(peak[:, None]).clamp_(min=_NEGLIGIBLE).exp_()
             if "expected_probability" in needs:
                 squares[number] = torch.linalg.vector_norm(weights, dim=1).square()
             if alphas:
@@ -186,7 +198,7 @@ class Head:
             for tokens in group.to(device).split(_TILE if device.type == "cpu" else _GPU_TILE):
                 if len(tokens):
                     weight = self._weight.index_select(0, tokens).sub_(self._common)
-                    linear = make_linear(self._kernel, weight, self._bias[tokens])
+                    linear = self._linear(weight, self._bias[tokens])
                     tiles.append(_Tile(tokens, starts_word, linear))
         return tiles
 
@@ -214,6 +226,12 @@ class Head:
         ranks = zip(top.values.softmax(1).T, tokens.gather(1, top.indices).T, strict=True)
         terms = (p[:, None] * self._unit_vectors(token, published=True) for p, token in ranks)
         return sum(terms, start=logits.new_zeros(()))
+
+
+def row_groups(tiles: list[torch.Tensor]) -> Iterator[tuple[torch.Tensor, ...]]:
+    """Yield views of so few rows of all tiles that, joined, they stay in a processor's cache."""
+    rows = _ROWS_PER_PASS if tiles[0].device.type == "cpu" else ROWS_PER_PRODUCT
+    return zip(*(tile.split(rows) for tile in tiles), strict=True)
 
 
 class _WeightedMean:

@@ -1,9 +1,10 @@
 """A loaded language model."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,22 +13,15 @@ import transformers
 
 from gardenpath.core import defaults
 from gardenpath.core.errors import InputError
-from gardenpath.lm import attention, kernels
+from gardenpath.lm import attention
 from gardenpath.lm.forest import Forest, Numbers
-from gardenpath.lm.head import Head, LogitTransform
-from gardenpath.lm.network import Network, Replacements
+from gardenpath.lm.head import Head
+from gardenpath.lm.network import Network
+from gardenpath.lm.routes import Route, Routes
 from gardenpath.lm.vocabulary import Vocabulary
 from gardenpath.pretrained.devices import choose_device
 from gardenpath.pretrained.loading import load_pretrained
 from gardenpath.pretrained.source import ModelSource, locate
-
-
-@dataclass(frozen=True, eq=False)
-class _Route:
-    """One way to compute the model: replacements for its layers, and its output layer."""
-
-    layers: Replacements
-    head: Head
 
 
 def load_model(model: str = defaults.MODEL, *, device: str | None = None) -> "LanguageModel":
@@ -56,20 +50,13 @@ class LanguageModel:
         rows = len(model.get_output_embeddings().weight)
         self.vocabulary = Vocabulary(tokenizer, model.config.get_text_config(), rows)
         self.network = Network(model, source.name, self.vocabulary.size)
-        limits = ("max_position_embeddings", "max_seq_len", "max_target_positions")
-        found = (getattr(self.network.config, name, None) for name in limits)
-        self.max_window: int | None = next((n for n in found if n and n > 0), None)
-        self._transform = LogitTransform.of(self.network, source.name)
-        self._routes: dict[str, _Route] = {}
+        self.max_window = self.network.max_window
+        # A pass swaps parts of the shared model in and out.
+        self._lock = threading.RLock()
+        self.routes = Routes(self.network, self.vocabulary, source.name, self._lock)
         # Once glibc has freed a block this large it keeps smaller ones, and stops handing
         # every layer's activations back to the system only to fault them in again.
         np.empty(31 * 2**20, np.uint8)
-        # A pass swaps parts of the shared model in and out.
-        self._lock = threading.RLock()
-
-    def kernel(self, *, fast: bool) -> str:
-        """Name the matrix product. The fast one first spends time on packing the weights."""
-        return kernels.best_kernel(self.device) if fast else kernels.PLAIN
 
     def measure(
         self,
@@ -77,23 +64,19 @@ class LanguageModel:
         nodes: np.ndarray,
         targets: np.ndarray,
         needs: Collection[str],
-        *,
-        fast: bool = False,
+        route: Route,
     ) -> dict[str, np.ndarray]:
         """Measure the distribution after each of ``nodes``, where ``targets`` came next."""
         with self._lock, torch.inference_mode():
-            route = self._route(self.kernel(fast=fast))
-            final = self.network.run(forest, kernels=route.layers).final
-            distinct, states = np.unique(nodes, return_inverse=True)
-            return route.head.reduce(final[distinct], states, targets, needs)
-
-    def hidden_states(self, forest: Forest, layers: Sequence[int]) -> list[torch.Tensor]:
-        """Return (n_nodes, width) for each layer; 0 is the embeddings."""
-        with self._lock, torch.inference_mode():
-            states = self.network.run(
-                forest, layers=layers, kernels=self._route(self.kernel(fast=True)).layers
-            )
-            return list(states.layers.values())
+            final = self.network.run(forest, kernels=route.kernels).final
+            values: dict[str, np.ndarray] = defaultdict(lambda: np.empty(len(nodes)))
+            for head, marks in self.routes.heads(route, final):
+                if (own := marks[nodes]).any():
+                    distinct, states = np.unique(nodes[own], return_inverse=True)
+                    found = head.reduce(final[distinct], states, targets[own], needs)
+                    for name, column in found.items():
+                        values[name][own] = column
+            return dict(values)
 
     @torch.inference_mode()
     def mean_embeddings(self, sequences: Sequence[list[int]], *, positions: bool) -> np.ndarray:
@@ -107,18 +90,12 @@ class LanguageModel:
         )
         return sums.cpu().numpy()
 
-    def context(self, *, fast: bool = False) -> "Context":
-        """Start an empty context, to be extended token by token or many at a time."""
-        return Context(self, fast)
+    def context(self, *, fast: bool = False, precision: str = "float32") -> "Context":
+        """Start an empty context, to be extended token by token or many at a time.
 
-    def _route(self, kernel: str) -> _Route:
-        with self._lock, torch.inference_mode():
-            if kernel not in self._routes:
-                self._routes[kernel] = _Route(
-                    kernels.replacements(self.network.model, kernel),
-                    Head(self.network, self.vocabulary, self._transform, kernel),
-                )
-            return self._routes[kernel]
+        ``fast`` allows kernels that first spend time on packing the weights, in that ``precision``.
+        """
+        return Context(self, fast, precision)
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,14 +105,19 @@ class Step:
     Attributes
     ----------
     nodes : (n,) their numbers, to name as parents later
-    hidden : (n, width) for each layer asked for; 0 is the embeddings
+    layers : (n, width) for each layer asked for; 0 is the embeddings
     final : (n, width) what the output layer is given
     """
 
     nodes: np.ndarray
-    hidden: dict[int, np.ndarray]
+    layers: dict[int, torch.Tensor]
     final: torch.Tensor
     _head: Head
+
+    @cached_property
+    def hidden(self) -> dict[int, np.ndarray]:
+        """The ``layers`` as arrays."""
+        return {layer: states.cpu().numpy() for layer, states in self.layers.items()}
 
     def log_probabilities(self, rows: slice | Sequence[int] = slice(None)) -> np.ndarray:
         """Return the next-token distribution after these rows, (n, vocabulary size)."""
@@ -146,20 +128,19 @@ class Step:
 class Context:
     """A growing tree of tokens. All continuations of a node share its cached states."""
 
-    def __init__(self, model: LanguageModel, fast: bool) -> None:
-        self._model, self._fast = model, fast
+    def __init__(self, model: LanguageModel, fast: bool, precision: str) -> None:
+        self._model, self._fast, self._precision = model, fast, precision
         self._cache: attention.KeysAndValues = []
         self.forest = Forest.empty()
 
-    def head(self, rows: int) -> Head:
+    def head(self, rows: int, *, rough: bool = False) -> Head:
         """Return the output layer in the form that is quickest for so many rows."""
-        return self._route(rows).head
+        return self._route(rows, rough).head
 
-    def _route(self, rows: int) -> _Route:
-        device = self._model.device
-        return self._model._route(
-            kernels.best_kernel(device, rows) if self._fast else kernels.PLAIN
-        )
+    def _route(self, rows: int, rough: bool) -> Route:
+        if not self._fast:
+            return self._model.routes.floats(fast=False)
+        return self._model.routes.for_estimates(self._precision, rough=rough, rows=rows)
 
     def truncate(self, size: int) -> None:
         """Forget all but the first nodes."""
@@ -171,19 +152,22 @@ class Context:
         parents: Numbers | None = None,
         *,
         layers: Sequence[int] = (),
+        rough: bool = False,
     ) -> Step:
-        """Add each token under its parent node; by default, each after the one before."""
+        """Add each token under its parent node; by default, each after the one before.
+
+        ``rough`` allows eight-bit products, if the precision is ``auto``.
+        """
         first = len(self.forest)
         if parents is None:
             parents = range(first - 1, first + len(tokens) - 1)
         forest = self.forest.grown(tokens, parents)
         if (limit := self._model.max_window) and forest.depths.max() >= limit:
             raise InputError(f"{self._model.source.name} takes at most {limit} tokens at once.")
-        route = self._route(len(tokens))
+        route = self._route(len(tokens), rough)
         with self._model._lock, torch.inference_mode():
             states = self._model.network.run(
-                forest, first=first, cache=self._cache, layers=layers, kernels=route.layers
+                forest, first=first, cache=self._cache, layers=layers, kernels=route.kernels
             )
         self.forest = forest
-        hidden = {layer: values.cpu().numpy() for layer, values in states.layers.items()}
-        return Step(np.arange(first, len(forest)), hidden, states.final, route.head)
+        return Step(np.arange(first, len(forest)), states.layers, states.final, route.head)

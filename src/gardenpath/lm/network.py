@@ -32,6 +32,18 @@ class States:
     layers: dict[int, torch.Tensor] = field(default_factory=dict)
 
 
+@dataclass(frozen=True, eq=False)
+class Kernels:
+    """What stands in for parts of the model's own code."""
+
+    layers: Replacements = field(default_factory=dict)
+    attend: Callable[[Forest, int, torch.device], Any] = attention.BlockAttention
+    known: attention.Known | None = None
+
+
+_OWN = Kernels()
+
+
 @contextmanager
 def replaced(replacements: Replacements) -> Iterator[None]:
     """Swap some modules' computations for the duration, leaving their weights in place."""
@@ -57,7 +69,15 @@ class Network:
         self._own_attention = model.config._attn_implementation
         spans = [getattr(self.config, setting, None) for setting in _LOCAL_ATTENTION]
         self._global_span = min((span for span in spans if span), default=np.inf)
+        limits = ("max_position_embeddings", "max_seq_len", "max_target_positions")
+        found = (getattr(self.config, name, None) for name in limits)
+        self.max_window: int | None = next((n for n in found if n and n > 0), None)
         self.shares_prefixes = self._probe(name, vocabulary_size)
+
+    @property
+    def deepest_forest(self) -> float:
+        """The most tokens on a path that still runs as part of a forest."""
+        return min(self._global_span, self.max_window or np.inf) if self.shares_prefixes else 0
 
     def run(
         self,
@@ -66,12 +86,12 @@ class Network:
         first: int = 0,
         cache: attention.KeysAndValues | None = None,
         layers: Sequence[int] = (),
-        kernels: Replacements | None = None,
+        kernels: Kernels = _OWN,
     ) -> States:
         """Compute the nodes from ``first`` on. Earlier ones must be in ``cache``."""
-        with replaced(kernels or {}):
-            if self.shares_prefixes and forest.depths.max() < self._global_span:
-                return self._run_forest(forest, first, cache, layers)
+        with replaced(kernels.layers):
+            if forest.depths.max() < self.deepest_forest:
+                return self._run_forest(forest, first, cache, layers, kernels)
             return self._run_paths(forest, first, layers)
 
     def embeddings(self, tokens: Any, positions: Any = None) -> torch.Tensor:
@@ -97,18 +117,23 @@ class Network:
         forest: Forest,
         first: int,
         cache: attention.KeysAndValues | None,
-        layers: Sequence[int],
+        layers: Sequence[int] = (),
+        kernels: Kernels = _OWN,
     ) -> States:
         device = self.model.device
         tokens = torch.from_numpy(forest.tokens[None, first:]).to(device)
         depths = torch.from_numpy(forest.depths[None, first:]).to(device)
-        handle = attention.current_pass.set(attention.ForestPass(forest, first, cache, device))
+        attend = kernels.attend(forest, first, device)
+        this_pass = attention.ForestPass(forest, first, cache, attend, kernels.known)
+        handle = attention.current_pass.set(this_pass)
         self.model.config._attn_implementation = attention.NAME
         try:
             final, *hidden = self._forward(layers, input_ids=tokens, position_ids=depths)
         finally:
             self.model.config._attn_implementation = self._own_attention
             attention.current_pass.reset(handle)
+        if kernels.known and this_pass.starts:
+            final[0, this_pass.starts] = kernels.known.final
         return States(final[0], {n: states[0] for n, states in zip(layers, hidden, strict=True)})
 
     def _run_paths(self, forest: Forest, first: int, layers: Sequence[int]) -> States:
@@ -144,8 +169,8 @@ class Network:
         cache: attention.KeysAndValues = []
         start = Forest.empty().grown(tokens[:2].tolist(), [ROOT, 0])
         try:
-            self._run_forest(start, 0, cache, ())
-            packed = self._run_forest(forest, 2, cache, ()).final
+            self._run_forest(start, 0, cache)
+            packed = self._run_forest(forest, 2, cache).final
         except (NotImplementedError, RuntimeError, TypeError, ValueError, AttributeError):
             return False
         return _agree(packed[:4], plain[:, 2:].flatten(0, 1))

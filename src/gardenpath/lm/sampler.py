@@ -16,6 +16,8 @@ MOST_TOKENS = 256
 LONGEST_ACTUAL = 64
 PUBLISHED_TOP_K = 50
 PADDING = -1
+# More samples have so small an error that eight-bit products would add to it.
+_MOST_ROUGH_SAMPLES = 1024
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +55,12 @@ class Sampler:
             raise InputError("temperature must be above 0; top_p and typical above 0, at most 1.")
         if (self.top_k is not None and self.top_k < 1) or self.seed < 0:
             raise InputError("top_k must be at least 1, and seed at least 0.")
+
+    @property
+    def may_be_rough(self) -> bool:
+        """Tell whether later tokens can be drawn with eight-bit products."""
+        is_long = self.length > 2 and self.words != 1
+        return is_long and self.samples <= _MOST_ROUGH_SAMPLES and self.layer is None
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,8 +16,6 @@ from gardenpath.lm.texts import Tokenised
 from gardenpath.stimuli.sentences import from_punctuation
 
 _TOKENS_AT_ONCE = {"cpu": 4096, "cuda": 32768}
-# So few rows of logits stay in the processor's cache from one pass over them to the next.
-_ROWS_PER_PASS = {"cpu": 8, "cuda": ROWS_PER_PRODUCT}
 
 
 def draw(texts: Tokenised, wanted: np.ndarray, sampler: Sampler) -> Iterator[tuple[int, Draws]]:
@@ -33,7 +31,7 @@ def draw(texts: Tokenised, wanted: np.ndarray, sampler: Sampler) -> Iterator[tup
     expected = min(sampler.length, 2 * (sampler.words or sampler.length))
     at_once = max(1, budget // (sampler.samples * expected))
     passages = scoring_passages(texts, wanted, room=max(sampler.length, LONGEST_ACTUAL))
-    for group in stems(model, passages, at_once=at_once):
+    for group in stems(texts, passages, at_once=at_once):
         states = group.states.tolist()
         with torch.inference_mode():
             drawn = _Growth(model, group, sampler, [actual.get(s, []) for s in states]).run()
@@ -77,7 +75,9 @@ class _Growth:
                 break
             pairs = np.stack([nodes[places], tokens])[:, needed]
             (parents, new), places = np.unique(pairs, axis=1, return_inverse=True)
-            added = context.extend(new, parents, layers=self._layers)
+            added = context.extend(
+                new, parents, layers=self._layers, rough=self._is_rough(step + 1)
+            )
             nodes, final, places = added.nodes, added.final, places.ravel()
             for states in added.hidden.values():
                 self._sums[live[needed]] += states[places]
@@ -93,31 +93,33 @@ class _Growth:
             for first in range(0, len(self._tokens), samples + 1)
         ]
 
+    def _is_rough(self, step: int) -> bool:
+        # Many samples share their first two distributions, whose errors would not average out.
+        return step > 1 and self._sampler.may_be_rough
+
     def _choose(self, final: Tensor, places: np.ndarray, live: np.ndarray, step: int) -> None:
         """Give each live row its next token, from the distribution at its place."""
         used, places = np.unique(places, return_inverse=True)
-        head, device = self._group.context.head(len(used)), final.device
+        head = self._group.context.head(len(used), rough=self._is_rough(step))
         shape = self._sampler.samples + 1, noise_width(len(head.token_of_column))
         noise = np.concatenate([s.standard_exponential(shape, np.float32) for s in self._streams])
         noise = np.maximum(noise, 1e-20)
         order = np.argsort(places, kind="stable")
         live, places = live[order], places[order]
-        size, first = _ROWS_PER_PASS.get(device.type, ROWS_PER_PRODUCT), 0
+        first = 0
         for states in final[used].tensor_split(-(-len(used) // ROWS_PER_PRODUCT)):
-            for logits in head.logits(states, size):
-                span = slice(*np.searchsorted(places, [first, first + len(logits)]))
-                rows, local = live[span], torch.from_numpy(places[span] - first).to(device)
-                distributions = Distributions(logits, self._sampler)
-                columns = distributions.draw(local, torch.from_numpy(noise[rows]).to(device))
-                drawn = head.token_of_column[columns.cpu().numpy()]
-                tokens = np.where(self._is_actual[rows], self._tokens[rows, step], drawn)
-                columns = torch.from_numpy(head.column_of_token[tokens]).to(device)
-                self._tokens[rows, step] = tokens
-                self._log_probabilities[rows, step] = distributions.log_probabilities(
-                    local, columns
-                ).cpu()
-                self._entropies[rows, step] = distributions.entropies[local].cpu()
-                first += len(logits)
+            span = slice(*np.searchsorted(places, [first, first + len(states)]))
+            rows, distributions = live[span], Distributions(head, states, self._sampler)
+            given = np.where(
+                self._is_actual[rows], head.column_of_token[self._tokens[rows, step]], -1
+            )
+            arrays = places[span] - first, noise[rows], given
+            local, own_noise, columns = (torch.from_numpy(one).to(final.device) for one in arrays)
+            columns, log_probabilities = distributions.draw(local, own_noise, columns)
+            self._tokens[rows, step] = head.token_of_column[columns.cpu().numpy()]
+            self._log_probabilities[rows, step] = log_probabilities.cpu()
+            self._entropies[rows, step] = distributions.entropies[local].cpu()
+            first += len(states)
 
     def _without_ended(
         self, live: np.ndarray, places: np.ndarray, step: int

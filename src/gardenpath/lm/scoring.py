@@ -14,11 +14,13 @@ from gardenpath.lm.texts import Texts, Tokenised, Windows
 
 if TYPE_CHECKING:
     from gardenpath.lm.model import LanguageModel
+    from gardenpath.lm.routes import Route
 
 _PACK_SIZE = 1024
 _GPU_PACK_SIZE = 8192
 # Shorter jobs would spend more on preparing a kernel than it saves.
 _TOKENS_FOR_FAST_KERNEL = 500
+_TOKENS_FOR_COMPILED_KERNELS = 1000
 
 _SUMMED = ("information_value", "published_information_value", "similarity:")
 _NEEDS = {
@@ -49,8 +51,8 @@ def score_words(
     model, counts, first_state = texts.model, texts.counts, texts.first_state
     needs_last_state = not {"corrected_surprisal", "sentence_end"}.isdisjoint(measures)
     windows = Windows(texts, needs_last_state=needs_last_state)
-    fast = len(texts.tokens) >= _TOKENS_FOR_FAST_KERNEL
-    states = _score_states(texts, windows, measures, fast, progress)
+    route = _route(texts)
+    states = _score_states(texts, windows, measures, route, progress)
 
     values = {"raw_surprisal": _sum_over_words(states["surprisal"], first_state, counts)}
     for name in measures:
@@ -66,14 +68,21 @@ def score_words(
     undefined = texts.undefined
     for column in values.values():
         column[undefined] = np.nan
-    return Scores(values, model.kernel(fast=fast))
+    return Scores(values, route.name)
+
+
+def _route(texts: Tokenised) -> "Route":
+    routes, size = texts.model.routes, len(texts.tokens)
+    if size >= _TOKENS_FOR_COMPILED_KERNELS:
+        return routes.for_scoring(texts.precision)
+    return routes.floats(fast=size >= _TOKENS_FOR_FAST_KERNEL)
 
 
 def _score_states(
     texts: Tokenised,
     windows: Windows,
     measures: Collection[str],
-    fast: bool,
+    route: "Route",
     progress: Progress | None,
 ) -> dict[str, np.ndarray]:
     model = texts.model
@@ -89,9 +98,7 @@ def _score_states(
         nodes = np.concatenate([path[-len(windows.owned[n]) :] for n, path in batch.nodes.items()])
         # Repeated texts are measured once.
         pairs, inverse = np.unique([nodes, texts.targets[owned]], axis=1, return_inverse=True)
-        for name, values in model.measure(
-            batch.forest, pairs[0], pairs[1], needs, fast=fast
-        ).items():
+        for name, values in model.measure(batch.forest, pairs[0], pairs[1], needs, route).items():
             if name in states:
                 states[name][owned] = values[inverse.ravel()]
         done += len(owned)

@@ -38,6 +38,7 @@ class Tokenised:
     spelled : the tokens of each word
     counts, first_state : (n_words,) how many those are, and the state before them
     targets : (n_states,) the token that follows each state; 0 at a text's end
+    precision : which products the model may use; see `gardenpath.lm.routes`
     """
 
     def __init__(
@@ -48,8 +49,9 @@ class Tokenised:
         window: int | None = None,
         overlap: int | None = None,
         start_token: bool = True,
+        precision: str = "auto",
     ) -> None:
-        self.model, self.texts = model, texts
+        self.model, self.texts, self.precision = model, texts, precision
         self.window, self.overlap = _window_settings(model, window, overlap)
         start = model.vocabulary.start if start_token else None
         self.lead = np.array([] if start is None else [start], np.int64)

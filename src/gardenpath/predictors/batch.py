@@ -42,6 +42,7 @@ class Reading:
     overlap: int | None = None
     start_token: bool = True
     straighten: bool = False
+    precision: str = "auto"
 
 
 class Batch:
@@ -222,6 +223,7 @@ class Batch:
             window=reading.window,
             overlap=reading.overlap,
             start_token=reading.start_token,
+            precision=reading.precision,
         )
 
     def parsing(self, source: ParserSource) -> Parsing:

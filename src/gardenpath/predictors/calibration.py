@@ -30,20 +30,23 @@ def digest(source: str) -> str:
     return hashlib.sha256(content.encode()).hexdigest()
 
 
-def statistics(source: str, forecasts: "Forecasts", stimuli: Tokenised) -> np.ndarray | None:
+def statistics(
+    source: str, forecasts: "Forecasts", stimuli: Tokenised, *, published: bool
+) -> np.ndarray | None:
     """Return what `Forecasts.calibrate` does, for one of ``NAMED`` or a file."""
     if source == "none":
         return None
     if source == "stimuli":
-        return forecasts.calibrate([text.tolist() for text in stimuli.by_text()])
+        return _of_texts(forecasts, [text.tolist() for text in stimuli.by_text()], published)
     if source == "model":
         # Each share of a long job needs the same.
-        if (key := repr(_identity(forecasts))) not in _OWN_STATISTICS:
+        if (key := repr([*_identity(forecasts), forecasts.precision])) not in _OWN_STATISTICS:
             _OWN_STATISTICS[key] = forecasts.calibrate(_own_texts(forecasts))
         return _OWN_STATISTICS[key]
     if not _is_table(source):
         lines = [" ".join(line.split()) for line in files.read_text(source).split("\n")]
-        return forecasts.calibrate(forecasts.model.vocabulary.encode(list(filter(None, lines))))
+        texts = forecasts.model.vocabulary.encode(list(filter(None, lines)))
+        return _of_texts(forecasts, texts, published)
     for kept in _kept(source):
         if kept["for"] == _identity(forecasts):
             return (
@@ -52,6 +55,11 @@ def statistics(source: str, forecasts: "Forecasts", stimuli: Tokenised) -> np.nd
                 .copy()
             )
     raise InputError(f"{source} has no ias columns with this model, these horizons and layers.")
+
+
+def _of_texts(forecasts: "Forecasts", texts: list[list[int]], published: bool) -> np.ndarray:
+    # The authors' code leaves out each text's last window.
+    return forecasts.calibrate([tokens[:-1] if published else tokens for tokens in texts])
 
 
 def stored(statistics: np.ndarray, forecasts: "Forecasts") -> str:
@@ -78,6 +86,8 @@ def _own_texts(forecasts: "Forecasts") -> list[list[int]]:
     length = max(_LEAST_OWN_LENGTH, max(forecasts.horizons) * (3 if forecasts.in_words else 2))
     model = forecasts.model
     words = ["a"] * (1 + (model.vocabulary.start is None))
-    opening = Tokenised(model, Texts(words, np.ones(len(words), bool), np.arange(len(words)) == 0))
+    texts = Texts(words, np.ones(len(words), bool), np.arange(len(words)) == 0)
+    # Rounding would change some draws, and so all the statistics, from one processor to another.
+    opening = Tokenised(model, texts, precision="float32")
     [site] = sites(opening, [len(words) - 1], Sampler(samples=_OWN_TEXTS, length=length))
     return site.before[0].alternatives.sequences

@@ -59,7 +59,9 @@ class CharacterMeasure(ModelMeasure):
         """Nothing is needed from the shared scoring pass."""
 
     def describe(self, batch: Batch) -> dict[str, Any]:
-        return self.describe_model(batch)
+        routes = batch.tokenised(self.reading).model.routes
+        kernel = routes.for_estimates(self.precision, rough=False).name
+        return self.describe_model(batch) | {"kernel": kernel}
 
     @property
     def piece(self) -> str | None:

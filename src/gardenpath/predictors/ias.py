@@ -78,6 +78,9 @@ class Ias(SampledMeasure):
             seed=self.seed or 0,
         )
 
+    def is_rough(self, sampler: Sampler) -> bool:
+        return True
+
     def wanted(self, batch: Batch) -> np.ndarray:
         return super().wanted(batch) & (self.horizon_unit == "tokens" or batch.spaced)
 
@@ -91,12 +94,15 @@ class Ias(SampledMeasure):
     def _forecasts(self, batch: Batch) -> "Forecasts":
         from gardenpath.lm.forecasts import Forecasts
 
-        model = batch.tokenised(self.reading).model
-        return Forecasts(model, self._horizons(), self._layers(), self.horizon_unit == "words")
+        texts, in_words = batch.tokenised(self.reading), self.horizon_unit == "words"
+        return Forecasts(texts.model, self._horizons(), self._layers(), in_words, texts.precision)
 
     def _statistics(self, batch: Batch) -> np.ndarray | None:
         texts, forecasts = batch.tokenised(self.reading), self._forecasts(batch)
-        return batch.once(self, lambda: calibration.statistics(self._source(), forecasts, texts))
+        source, published = self._source(), self.protocol == "published"
+        return batch.once(
+            self, lambda: calibration.statistics(source, forecasts, texts, published=published)
+        )
 
     def measurer(self, batch: Batch) -> Measurer:
         forecasts, statistics = self._forecasts(batch), self._statistics(batch)

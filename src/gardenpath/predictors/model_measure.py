@@ -1,7 +1,7 @@
 """The shared part of predictors that read a language model's next-token distributions."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -22,6 +22,7 @@ class ModelMeasure(Predictor):
     window, overlap : tokens seen at once, and repeated from the window before
     start_token : begin each context with the model's start-of-text token
     straighten : show the model typewriter quotes and dashes
+    precision : of the matrix products, on processors where integers are quicker
     """
 
     cached: ClassVar = True
@@ -33,6 +34,7 @@ class ModelMeasure(Predictor):
     overlap: int | None = None
     start_token: bool = True
     straighten: bool = False
+    precision: Literal["auto", "float32", "int16"] = "auto"
 
     @property
     def measure(self) -> str:
@@ -42,9 +44,8 @@ class ModelMeasure(Predictor):
     @property
     def reading(self) -> Reading:
         model = self.model or defaults.MODEL
-        return Reading(
-            model, self.context, self.window, self.overlap, self.start_token, self.straighten
-        )
+        shown = self.context, self.window, self.overlap, self.start_token, self.straighten
+        return Reading(model, *shown, self.precision)
 
     def declare(self, batch: Batch) -> None:
         batch.need(self.reading, self.measure)

@@ -73,7 +73,13 @@ class SampledMeasure(ModelMeasure):
     def describe(self, batch: Batch) -> dict[str, Any]:
         if (sampler := self.sampler()) is None:
             return super().describe(batch)
-        return self.describe_model(batch) | {"sampler": vars(sampler)}
+        routes = batch.tokenised(self.reading).model.routes
+        kernel = routes.for_estimates(self.precision, rough=self.is_rough(sampler)).name
+        return self.describe_model(batch) | {"sampler": vars(sampler), "kernel": kernel}
+
+    def is_rough(self, sampler: Sampler) -> bool:
+        """Tell whether some of the work can use eight-bit products."""
+        return sampler.may_be_rough
 
     def check_layer(self, layer: int, depth: int) -> int:
         if not 0 <= layer <= depth:
