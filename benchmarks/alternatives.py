@@ -18,7 +18,7 @@ import gardenpath as gp
 from gardenpath.core.defaults import MODEL
 from gardenpath.lm.forest import pack
 
-SAMPLING = {(512, 5): 3, (50, 10): 6}
+SAMPLING = {(512, 5): 3, (50, 10): 12}
 CONTEXTS_FOR_ROUNDING = 20
 CHARACTERS_FOR_THE_PEER = 3
 
@@ -52,7 +52,7 @@ def sampling():
     stories = gp.load_data("naturalstories")["word"].tolist()
 
     def after(length, count):
-        ends = range(length, length + 1500 * count, 1500)
+        ends = range(length, length + 800 * count, 800)
         contexts = [" ".join(stories[end - length : end]) for end in ends]
         return pd.DataFrame({"context": contexts, "word": [stories[end] for end in ends]})
 

@@ -1,6 +1,6 @@
-"""Write model-labelled trees for the last round of the shipped constituency parser.
+"""Write model-labelled trees for the shipped constituency parser, followed by those of GUM.
 
-Usage: python scripts/silver_trees.py TREEBANKS BOOKS OUT.mrg TEACHER...
+Usage: python scripts/silver_trees.py TREEBANKS BOOKS DATA OUT.mrg TEACHER...
 
 BOOKS is NLTK's selection from Project Gutenberg. The teachers' probabilities are averaged.
 """
@@ -16,7 +16,7 @@ from open_treebanks import half_retyped
 from scipy.special import expit, logsumexp
 
 from gardenpath.grammar.conllu import read_conllu
-from gardenpath.grammar.penn import PhraseTree
+from gardenpath.grammar.penn import PhraseTree, read_penn
 from gardenpath.grammar.writing import write_trees
 from gardenpath.parsers.files import load_parser
 from gardenpath.parsers.spans.constituency import ConstituencyParser
@@ -28,7 +28,6 @@ from gardenpath.stimuli.sentences import from_punctuation
 # The other novels share passages with MCTB's test sentences, or served for development (Alice).
 AUTHORS = ("austen", "bryant", "burgess", "chesterton-brown", "edgeworth")
 FROM_EACH_SOURCE = 9000
-SENTENCES = 24_000
 LENGTHS = range(4, 101)
 
 
@@ -73,11 +72,11 @@ def labelled(forms: list[list[str]], teachers: list[ConstituencyParser]) -> Iter
         yield from (teachers[0].decode(averaged(one)) for one in zip(*scores, strict=True))
 
 
-def main(treebanks: Path, books: Path, out: Path, *folders: Path) -> None:
+def main(treebanks: Path, books: Path, data: Path, out: Path, *folders: Path) -> None:
     sources = [locate_parser(str(folder)) for folder in folders]
-    forms = sentences(treebanks, books, sources[0].tokeniser())[:SENTENCES]
+    forms = sentences(treebanks, books, sources[0].tokeniser())
     trees = labelled(forms, [load_parser(source) for source in sources])
-    write_trees(half_retyped(tree.root for tree in trees), out)
+    write_trees(half_retyped(tree.root for tree in trees) + read_penn(data / "gum.mrg"), out)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """The kernels for AVX-512 VNNI, against plain PyTorch."""
 
+from threading import RLock
+
 import numpy as np
 import pytest
 import torch
@@ -111,6 +113,14 @@ def test_long_jobs_agree_with_short_ones(model):
 
 
 @once
+def test_bytes_inside_a_character_get_the_float32_output_layer():
+    model = gp.load_model("EleutherAI/pythia-70m", device="cpu")
+    final = model.context().extend(model.vocabulary.encode(["<|endoftext|>It is a 🦉"])[0]).final
+    [_, (_, is_unusual)] = model.routes.heads(model.routes.for_scoring("int16"), final)
+    assert is_unusual[-3:-1].any() and not is_unusual[2:4].any()
+
+
+@once
 def test_precision_can_be_chosen(gpt2):
     names = ["float32", "int16"]
     table = annotate(MANY, [f"surprisal:precision={name},as={name}" for name in names])
@@ -135,6 +145,15 @@ def test_other_texts_change_no_bit_of_a_sampled_value(gpt2):
     assert kernel_of(alone, "sequence_entropy") == "int8"
     columns = ["sequence_entropy", "ias_h4_l9"]
     assert_array_equal(together[columns].tail(2), alone[columns])
+
+
+@once
+def test_the_number_of_threads_changes_no_bit_of_a_sampled_value(monkeypatch):
+    gpt2 = gp.load_model("openai-community/gpt2", device="cpu")
+    usual = annotate("It", "sequence_entropy:samples=12")
+    monkeypatch.setattr(gpt2, "routes", routes.Routes(gpt2.network, gpt2.vocabulary, "", RLock()))
+    with routes._one_thread():
+        assert annotate("It", "sequence_entropy:samples=12").equals(usual)
 
 
 @once

@@ -253,6 +253,12 @@ def test_calibration_is_stored_and_can_be_used_again(toy, tmp_path):
         annotate("b", f"ias:horizons=3,calibration={tmp_path / 'words.tsv'}", toy)
 
 
+def test_the_published_protocol_calibrates_on_the_stimuli_as_running_text(toy, write):
+    chosen, texts = "ias:samples=4,horizons=1-2,protocol=published", [TEXT, "b ab"]
+    joined = annotate(texts, f"{chosen},calibration={write('all.txt', ' '.join(texts))}", toy)
+    assert_allclose(annotate(texts, chosen, toy).filter(like="ias_"), joined.filter(like="ias_"))
+
+
 def test_texts_longer_than_the_model_are_sampled_to_their_end(toy):
     table = annotate(
         " ".join(["ab", "b"] * 200), ["sequence_entropy:samples=2,length=1", "entropy"], toy
@@ -279,12 +285,12 @@ def test_an_interrupted_job_resumes(toy, tmp_path, monkeypatch):
     pd.testing.assert_frame_equal(resumed, annotate(text, chosen, toy), atol=1e-5)
 
 
-def test_equal_samplers_share_one_round(toy, monkeypatch):
+@pytest.mark.parametrize("calibration", ["none", "stimuli"])
+def test_equal_samplers_share_one_round(toy, monkeypatch, calibration):
     rounds, draw = [], sampling.draw
     monkeypatch.setattr(sampling, "draw", lambda *given: rounds.append(1) or draw(*given))
-    table = annotate(
-        TEXT, ["ias:calibration=none", "alternatives", "ias:calibration=none,summary=min,as=m"], toy
-    )
+    chosen = [f"ias:calibration={calibration}", "alternatives", "ias:calibration=none,as=m"]
+    table = annotate(" ".join([TEXT] * 3), chosen, toy)
     assert len(rounds) == 1
     assert table["alternatives"].str.match(r"\d+% ").all()
 

@@ -1,6 +1,7 @@
 """The ways to compute one model, and which of them is the quickest that is close enough."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -81,7 +82,8 @@ class Routes:
         with self._lock, torch.inference_mode():
             for choice in choices:
                 if choice not in self._tried:
-                    self._tried[choice] = self._try(*choice)
+                    with _one_thread():
+                        self._tried[choice] = self._try(*choice)
                 if route := self._tried[choice]:
                     return route
         return None
@@ -90,7 +92,7 @@ class Routes:
         if (trial := self._trial) is None:
             return None
         products = kernels.best_kernel(self._network.model.device)
-        head, body = self._head(products, *trial.head_kernels(head_bits)), trial.kernels(bits)
+        head, body = self._head(products, *trial.head_kernels(head_bits)), trial.body_kernels(bits)
         name = "+".join(dict.fromkeys(_NAMES[width] for width in (bits, head_bits)))
         return Route(name, body, head) if trial.error(body, head) <= allowed else None
 
@@ -104,3 +106,14 @@ class Routes:
         from gardenpath.lm.compiled.trial import Trial
 
         return Trial(network, self._vocabulary, _TRIAL_TOKENS)
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Sums depend on the number of threads, and so would the rounded weights and the samples."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

@@ -1,6 +1,7 @@
 """What a predictor is, and what it is given."""
 
 import re
+from collections.abc import Hashable
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args, get_origin
@@ -76,6 +77,11 @@ class Predictor:
     def piece(self) -> str | None:
         """``text`` or ``sentence``, if each one's values depend on no other; else None."""
         return "text"
+
+    @property
+    def shared_work(self) -> Hashable:
+        """Predictors that are equal in this are computed in the same tasks."""
+        return self
 
     @property
     def words_a_task(self) -> int:

@@ -36,8 +36,12 @@ def statistics(
     """Return what `Forecasts.calibrate` does, for one of ``NAMED`` or a file."""
     if source == "none":
         return None
+    if source == "stimuli" and published:
+        # The published results are those of running text. In separate sentences, every tenth
+        # token is a first token, whose huge states would dominate the statistics.
+        return forecasts.calibrate([_run_together(stimuli)])
     if source == "stimuli":
-        return _of_texts(forecasts, [text.tolist() for text in stimuli.by_text()], published)
+        return forecasts.calibrate([text.tolist() for text in stimuli.by_text()])
     if source == "model":
         # Each share of a long job needs the same.
         if (key := repr([*_identity(forecasts), forecasts.precision])) not in _OWN_STATISTICS:
@@ -45,8 +49,7 @@ def statistics(
         return _OWN_STATISTICS[key]
     if not _is_table(source):
         lines = [" ".join(line.split()) for line in files.read_text(source).split("\n")]
-        texts = forecasts.model.vocabulary.encode(list(filter(None, lines)))
-        return _of_texts(forecasts, texts, published)
+        return forecasts.calibrate(forecasts.model.vocabulary.encode(list(filter(None, lines))))
     for kept in _kept(source):
         if kept["for"] == _identity(forecasts):
             return (
@@ -57,14 +60,16 @@ def statistics(
     raise InputError(f"{source} has no ias columns with this model, these horizons and layers.")
 
 
-def _of_texts(forecasts: "Forecasts", texts: list[list[int]], published: bool) -> np.ndarray:
-    # The authors' code leaves out each text's last window.
-    return forecasts.calibrate([tokens[:-1] if published else tokens for tokens in texts])
-
-
 def stored(statistics: np.ndarray, forecasts: "Forecasts") -> str:
     numbers = base64.b64encode(statistics.astype("<f4").tobytes()).decode()
     return json.dumps({"for": _identity(forecasts), "shape": statistics.shape, "float32": numbers})
+
+
+def _run_together(stimuli: Tokenised) -> list[int]:
+    texts = stimuli.texts
+    before = np.where(texts.space_before | texts.starts_text, "space", "nothing").tolist()
+    spelled = stimuli.model.vocabulary.encode_words(texts.words, ["start", *before[1:]])
+    return [token for tokens in spelled for token in tokens]
 
 
 def _identity(forecasts: "Forecasts") -> list[Any]:

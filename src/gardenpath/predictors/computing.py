@@ -137,8 +137,10 @@ def _shares(jobs: list[_Job], batch: Batch) -> Iterator[tuple[list[_Job], np.nda
     """Cut at the same texts whatever is cached, so that a resumed run rounds as a whole one."""
     text_starts = np.maximum.accumulate(np.where(batch.starts_text, np.arange(len(batch.words)), 0))
     groups: dict[tuple[int, int, bytes], list[_Job]] = defaultdict(list)
+    undivided = {job.predictor.shared_work for job in jobs if not job.predictor.piece}
     for job in jobs:
-        size = job.predictor.words_a_task if job.predictor.piece else len(text_starts)
+        is_whole = job.predictor.shared_work in undivided
+        size = len(text_starts) if is_whole else job.predictor.words_a_task
         missing = np.flatnonzero(job.missing)
         for words in np.split(missing, np.flatnonzero(np.diff(text_starts[missing] // size)) + 1):
             if len(words):

@@ -1,6 +1,6 @@
 """The shared part of predictors that look at sampled continuations."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -59,6 +59,10 @@ class SampledMeasure(ModelMeasure):
     @property
     def words_a_task(self) -> int:
         return 100 if self.sampler() else super().words_a_task
+
+    @property
+    def shared_work(self) -> Hashable:
+        return (self.reading, sampler) if (sampler := self.sampler()) else self
 
     def declare(self, batch: Batch) -> None:
         if (sampler := self.sampler()) is None:

@@ -63,7 +63,7 @@ class Trial:
             return kernels.make_linear(_FLOATS, weight, bias)
         return IntegerLinear(weight, bias, bits, self._usual[layer])
 
-    def kernels(self, bits: int) -> Kernels:
+    def body_kernels(self, bits: int) -> Kernels:
         model = self._network.model
         weights: dict[Any, Tensor] = kernels.linear_layers(model)
         layers = {own: self.linear(bits, own, weight, own.bias) for own, weight in weights.items()}
