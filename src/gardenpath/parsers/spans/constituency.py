@@ -10,8 +10,8 @@ from gardenpath.grammar.penn import PUNCTUATION, Phrase, PhraseTree
 from gardenpath.parsers.spans.brackets import best_bracketing
 from gardenpath.parsers.spans.parser import Labelled, Scored, SpanParser
 
-# The bracket that is worth adding for F1 is a little less likely than not.
-_WORTHWHILE = 0.45
+# The chance above which a bracket is worth adding.
+_WORTHWHILE = 0.5
 
 
 class ConstituencyParser(SpanParser):
