@@ -19,6 +19,7 @@ from gardenpath.lm.compiled.vectors import (
     LONG,
     Code,
     address,
+    fetch_row,
     floats,
     run,
     share,
@@ -153,12 +154,6 @@ def _weigh(code: Code, scores: Any, count: Any, viewers: Any, inverses: Any) -> 
 
 
 @vectorised
-def _fetch(code: Code, row: Any, lines: Any) -> None:
-    with code.loop(lines) as line:
-        code.fetch(code.moved(row, line.index, LANES))
-
-
-@vectorised
 def _copy_scaled(code: Code, source: Any, count: Any, factor: Any, out: Any) -> None:
     """Spread a row, times a factor, down one lane."""
     scale = code.load(FLOAT, factor)
@@ -204,8 +199,8 @@ def _attend(
         for key in range(0, count, STEP):
             for later in range(key + STEP, min(count, key + 2 * STEP) if is_scattered else 0):
                 node = nodes[edges[block] + later]
-                _fetch((keys + node * places[1, 2], width // LANES))
-                _fetch((values + node * places[2, 2], depth // LANES))
+                fetch_row((keys + node * places[1, 2], width // LANES))
+                fetch_row((values + node * places[2, 2], depth // LANES))
             _score((queries, width, own + 8 * key, keys, places[1, 2], scores + key * _ROW_BYTES))
         _weigh((scores, count, address(viewers) + 8 * edges[block], mixed + 4 * inverses))
         for cell in range(inverses):
@@ -213,16 +208,7 @@ def _attend(
         for key in range(0, count, _KEYS_IN_CACHE):
             some = scores + key * _ROW_BYTES, min(_KEYS_IN_CACHE, count - key), own + 8 * key
             for at in range(0, depth, STEP):
-                _mix(
-                    (
-                        some[0],
-                        some[1],
-                        some[2],
-                        values + 4 * at,
-                        places[2, 2],
-                        mixed + at * _ROW_BYTES,
-                    )
-                )
+                _mix((*some, values + 4 * at, places[2, 2], mixed + at * _ROW_BYTES))
         for lane in range(lanes):
             for at in range(depth):
                 out[first + lane, head, at] = space[at * QUERIES + lane] * space[inverses + lane]

@@ -72,12 +72,6 @@ def copy_row(code: Code, source: Any, target: Any) -> None:
         code.store(code.load(FLOATS, source, at), target, at)
 
 
-@vectorised
-def fetch_row(code: Code, row: Any) -> None:
-    for at in range(0, COLUMNS, LANES):
-        code.fetch(row, at)
-
-
 def _for_width(write: Callable[..., None], code: Code, bits: Any, *addresses: Any) -> None:
     for width in (16, 8):
         with code.ir.if_then(code.ir.icmp_signed("==", bits, LONG(width))):

@@ -10,7 +10,7 @@ from torch.nn.functional import pad
 
 from gardenpath.lm.compiled import blocks
 from gardenpath.lm.compiled.blocks import CELLS, COLUMNS, ROWS
-from gardenpath.lm.compiled.vectors import address, run, share
+from gardenpath.lm.compiled.vectors import LANES, address, fetch_row, run, share
 
 _INPUT_BYTES = 4 * ROWS * (CELLS + 1)
 _WEIGHT_BYTES = 4 * COLUMNS * (CELLS + 2)
@@ -146,7 +146,8 @@ def _multiply(
                             (bits, left, right, tile if block else biases, tile, later)
                         )
                         if block < ROWS:
-                            blocks.fetch_row((corner + (group * ROWS + block) * out.strides[0],))
+                            target = corner + (group * ROWS + block) * out.strides[0]
+                            fetch_row((target, COLUMNS // LANES))
                     if near + _NEAR_BLOCKS >= depth:
                         for row in range(group * ROWS, min(count, (group + 1) * ROWS)):
                             source = sums + 4 * COLUMNS * row

@@ -52,9 +52,9 @@ class Code:
     def store(self, value: Any, address: Any, cell: int = 0) -> None:
         self.ir.store(value, self.pointer(value.type, address, cell), align=4)
 
-    def fetch(self, address: Any, cell: int = 0) -> None:
+    def fetch(self, address: Any) -> None:
         """Start bringing a line into the second cache."""
-        line = self.pointer(INT, address, cell)
+        line = self.pointer(INT, address)
         self.call("prefetch.p0", ir.VoidType(), line, INT(0), INT(2), INT(1))
 
     def repeated(self, value: Any, count: int = LANES) -> Any:
@@ -105,6 +105,12 @@ def vectorised(write: Callable[..., None]) -> Any:
         return types.void(numbers), generate
 
     return function
+
+
+@vectorised
+def fetch_row(code: Code, row: Any, vectors: Any) -> None:
+    with code.loop(vectors) as step:
+        code.fetch(code.moved(row, step.index, LANES))
 
 
 @numba.njit(cache=True, inline="always")
