@@ -14,6 +14,8 @@ from gardenpath.lm.compiled import exponentials
 from gardenpath.lm.compiled.attention import CompiledAttention
 from gardenpath.lm.compiled.products import IntegerLinear, Usual
 from gardenpath.lm.forest import Forest
+from gardenpath.parsers.files import _load, load_parser
+from gardenpath.parsers.store import locate_parser
 
 CPU = torch.device("cpu")
 pytestmark = pytest.mark.skipif(not kernels.has_vnni(CPU), reason="The processor has no VNNI")
@@ -130,7 +132,7 @@ def test_precision_can_be_chosen(gpt2):
 
 @once
 def test_a_model_that_fails_its_trial_gets_finer_products(save_tiny, monkeypatch):
-    monkeypatch.setattr(routes, "_LEAST_WIDTH", 0)
+    monkeypatch.setattr(kernels, "LEAST_WIDTH", 0)
     monkeypatch.setattr(routes, "_EIGHT", (8, 8, 1e-6))
     chosen = "sequence_entropy:samples=4"
     assert kernel_of(annotate("a", chosen, model=save_tiny("gpt2")), "sequence_entropy") == "int16"
@@ -181,3 +183,14 @@ def test_rough_forecasts_stay_far_within_their_errors(gpt2):
     rough, exact = (annotate("Rain came", chosen + name) for name in ("auto", "float32"))
     for name in ("ias_h1_l3", "ias_h2_l3", "ias_h1_l12", "ias_h2_l12"):
         assert (abs(rough[name] - exact[name]) < 0.2 * exact[f"{name}_se"]).all()
+
+
+@once
+def test_a_rounded_encoder_gives_the_same_trees(monkeypatch):
+    sentences, source = [text.split() for text in TEXTS], locate_parser("en-cfg")
+    rounded = load_parser(source, "cpu")
+    monkeypatch.setattr(kernels, "has_vnni", lambda device: False)
+    exact = _load.__wrapped__(source, "cpu")
+    [ours], [theirs] = rounded.encode(sentences), exact.encode(sentences)
+    assert 0 < (ours.states - theirs.states).abs().max() < 0.01
+    assert rounded.parse(sentences) == exact.parse(sentences)

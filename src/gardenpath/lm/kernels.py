@@ -15,6 +15,8 @@ GELU_SLOPE, GELU_CUBIC = 2 * math.sqrt(2 / math.pi), 0.044715
 # exp() of anything much lower is a denormal number, on which processors are very slow.
 NEGLIGIBLE = -60.0
 ROWS_PER_CALL = 512
+# Narrower models spend too little of their time on products to gain from integers.
+LEAST_WIDTH = 256
 _FEW_ROWS = 100
 _SLOW_GELUS = ("NewGELUActivation", "FastGELUActivation", "GELUTanh")
 

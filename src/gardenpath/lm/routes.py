@@ -23,8 +23,6 @@ _SCORING: list[_Choice] = [(32, 16, 1.1e-4), (32, 32, 1e-3)]
 _SIXTEEN: _Choice = (16, 16, 1e-3)
 _EIGHT: _Choice = (8, 8, 0.06)
 _NAMES = {32: "float32", 16: "int16", 8: "int8"}
-# Narrower models spend little of their time on products.
-_LEAST_WIDTH = 256
 _TRIAL_TOKENS = 256
 
 
@@ -99,7 +97,7 @@ class Routes:
     @cached_property
     def _trial(self) -> "Trial | None":
         network = self._network
-        is_wide = network.output_layer.weight.shape[1] >= _LEAST_WIDTH
+        is_wide = network.output_layer.weight.shape[1] >= kernels.LEAST_WIDTH
         is_deep = network.deepest_forest >= _TRIAL_TOKENS
         if not (is_wide and is_deep and kernels.has_vnni(network.model.device)):
             return None

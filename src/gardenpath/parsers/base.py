@@ -44,6 +44,11 @@ class Parser:
             causal=causal,
         )
 
+    def freeze(self) -> None:
+        """Give up training for speed."""
+        self.encoder.merge_adapters()
+        self.network.requires_grad_(False)
+
     def parse(self, sentences: Sentences, progress: Progress | None = None) -> list[Any]:
         """Return each sentence's best tree; None if it is too long or has no parse."""
         trees: list[Any] = [None] * len(sentences)

@@ -68,6 +68,5 @@ def _load(source: ParserSource, device: str) -> Parser:
         parser.network.load_state_dict(weights, strict=False)
     except (KeyError, TypeError, RuntimeError) as error:
         raise source.damaged(error) from error
-    parser.network.encoder.merge_adapters()
-    parser.network.requires_grad_(False)
+    parser.freeze()
     return parser

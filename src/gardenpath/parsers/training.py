@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -107,9 +108,10 @@ class _State:
         self._network, self._path, self._identity = network, path, identity
         learned = [(n, weight) for n, weight in network.named_parameters() if weight.requires_grad]
         self._learned = [weight for _, weight in learned]
+        # Few groups make a quick step. Checkpoints depend on the weights' order.
         groups = [
-            {"params": [weight], "peak": rate * (_ADAPTER_RATE if "lora_" in name else 1)}
-            for name, weight in learned
+            {"params": [w for _, w in run], "peak": rate * (_ADAPTER_RATE if is_adapter else 1)}
+            for is_adapter, run in groupby(learned, lambda named: "lora_" in named[0])
         ]
         self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
         self.step = 0

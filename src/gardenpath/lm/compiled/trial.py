@@ -18,7 +18,7 @@ from gardenpath.lm.head import Head
 from gardenpath.lm.network import Kernels, Network
 from gardenpath.lm.vocabulary import Vocabulary
 
-_TEXT = (
+TEXT = (
     "The ferry that Mrs. Okafor usually takes had been cancelled, so she walked along the river "
     "to the old bridge. “Why didn't you ring me?” her brother asked when she arrived. He was "
     "mending a chair in the kitchen, and nobody had fed the cats. In 1987, about 2,400 people "
@@ -33,30 +33,34 @@ _UNUSUAL = 2
 _FLOATS = kernels.best_kernel(torch.device("cpu")) if "zn" in get_host_cpu_name() else kernels.PLAIN
 
 
+def observing(layer: Any, usual: dict[Any, Usual]) -> kernels.Linear:
+    """Return the layer's own function, made to note its inputs in ``usual``."""
+
+    def forward(inputs: Tensor) -> Tensor:
+        # The first token's inputs are like no other's.
+        if len(rows := inputs.reshape(-1, inputs.shape[-1])[1:]) >= _LEAST_ROWS:
+            usual[layer] = Usual.of(rows)
+        return type(layer).forward(layer, inputs)
+
+    return forward
+
+
 class Trial:
     """One float32 pass over a short text: what each layer usually gets, and what should result."""
 
     def __init__(self, network: Network, vocabulary: Vocabulary, most_tokens: int) -> None:
         self._network = network
         lead = [] if vocabulary.start is None else [vocabulary.start]
-        tokens = lead + vocabulary.encode([_TEXT])[0][: most_tokens - 1]
+        tokens = lead + vocabulary.encode([TEXT])[0][: most_tokens - 1]
         self._forest = Forest.empty().grown(tokens, range(-1, len(tokens) - 1))
         self._usual: dict[torch.nn.Module, Usual] = {}
-        layers = {
-            layer: partial(self._watch, layer) for layer in kernels.linear_layers(network.model)
-        }
+        layers = {own: observing(own, self._usual) for own in kernels.linear_layers(network.model)}
         cache: attention.KeysAndValues = []
         final = network.run(self._forest, cache=cache, kernels=Kernels(layers)).final
         self._known = attention.Known(vocabulary.start, cache, final[0])
         self._final = self._usual[network.output_layer] = Usual.of(final[1:])
         self._expected, weight = final[1::_EVERY], network.output_layer.weight[::64]
         self._importance = self._final.gain(weight - weight.mean(0)).square()
-
-    def _watch(self, layer: Any, inputs: Tensor) -> Tensor:
-        # The first token's inputs are like no other's.
-        if len(rows := inputs.reshape(-1, inputs.shape[-1])[1:]) >= _LEAST_ROWS:
-            self._usual[layer] = Usual.of(rows)
-        return type(layer).forward(layer, inputs)
 
     def linear(self, bits: int, layer: Any, weight: Tensor, bias: Tensor | None) -> kernels.Linear:
         if bits == 32 or layer not in self._usual:

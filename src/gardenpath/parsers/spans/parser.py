@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 import torch
 
+from gardenpath.lm import kernels
 from gardenpath.parsers.base import Encoded, Parser
 from gardenpath.parsers.spans.brackets import marginals
 from gardenpath.parsers.spans.network import UNKNOWN, WIDTH, Example, SpanNetwork
@@ -49,6 +50,14 @@ class SpanParser(Parser):
             self.encoder, len(self.tags), len(self.labels), binary=self.binary
         )
         self.network.to(device).eval()
+
+    def freeze(self) -> None:
+        super().freeze()
+        model = self.encoder.model
+        if model.config.hidden_size >= kernels.LEAST_WIDTH and kernels.has_vnni(model.device):
+            from gardenpath.parsers.spans.rounding import round_products
+
+            round_products(self.encoder)
 
     @staticmethod
     def labelled(tree: Any) -> Labelled:
