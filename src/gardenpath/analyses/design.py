@@ -35,7 +35,7 @@ class Design:
     base_terms: list[formulas.Term]
     terms: dict[str, list[formulas.Term]]
 
-    def curvature(self, candidate: str) -> "Design | None":
+    def curvature(self, candidate: str) -> Design | None:
         """Return the design that tests a candidate's curves against straight lines."""
         added = self.candidates[candidate]
         bends = {name: added[name] for name in added if BEND.search(name)}

@@ -35,7 +35,7 @@ class Plan:
     contrasts: Sequence[tuple[str, str]]
     flips: int
     seed: int
-    random: Sequence["Effects"] = ()
+    random: Sequence[Effects] = ()
     family: str = "auto"
     reml: bool = False
 

@@ -64,7 +64,7 @@ def progress() -> Iterator[Progress]:
         yield draw
 
 
-def show(table: "pd.DataFrame", decimals: int = 4) -> None:
+def show(table: pd.DataFrame, decimals: int = 4) -> None:
     print(
         table.head(_MOST_ROWS).to_string(
             index=False, na_rep="", float_format=f"{{:.{decimals}f}}".format
@@ -74,7 +74,7 @@ def show(table: "pd.DataFrame", decimals: int = 4) -> None:
         print(f"… and {len(table) - _MOST_ROWS} more rows")
 
 
-def show_entries(table: "pd.DataFrame") -> None:
+def show_entries(table: pd.DataFrame) -> None:
     """List rows whose cells are too long for columns."""
     for name, meaning, *rest in table.itertuples(index=False):
         print(f"{name}\n    {meaning}")
@@ -82,7 +82,7 @@ def show_entries(table: "pd.DataFrame") -> None:
             print(f"    {label}: {value}")
 
 
-def show_result(result: "Result") -> None:
+def show_result(result: Result) -> None:
     if "protocol" in result.settings:
         print(
             f"{result.settings.get('title', 'Results')} (protocol: {result.settings['protocol']})"
@@ -104,14 +104,14 @@ def check_table(output: Path, inputs: Sequence[Path | None]) -> None:
     files.check_outputs([output], inputs)
 
 
-def write_table(table: "pd.DataFrame", output: Path) -> None:
+def write_table(table: pd.DataFrame, output: Path) -> None:
     from gardenpath.core import tables
 
     tables.write_table(table, output)
     tell(f"Wrote {len(table):,} rows to {output}")
 
 
-def finish(result: "Result", output: Path, inputs: Sequence[Path | None]) -> None:
+def finish(result: Result, output: Path, inputs: Sequence[Path | None]) -> None:
     """Write a result's folder, and show its summary."""
     from gardenpath.core import files
     from gardenpath.report.page import write_results
@@ -122,7 +122,7 @@ def finish(result: "Result", output: Path, inputs: Sequence[Path | None]) -> Non
     tell(f"Wrote {output / 'report.html'}")
 
 
-def _comparison(result: "Result") -> None:
+def _comparison(result: Result) -> None:
     shown = ["n", "delta_r2", "low", "high", "delta_loglik", "p", "p_adjusted"]
     ratio = ["chisq", "df", "p_lr"] * bool(result.settings.get("random"))
     show(result["comparisons"][["response", "candidate", *shown, *ratio]])
@@ -137,19 +137,19 @@ def _comparison(result: "Result") -> None:
         show(result["conditions"].drop(columns=["candidate", "se"]).drop_duplicates())
 
 
-def _reproduction(result: "Result") -> None:
+def _reproduction(result: Result) -> None:
     for source, rows in result["reproduction"].groupby("source", sort=False):
         print(f"{source}\n{result.settings['notes'][source]}")
         show(rows.drop(columns="source"))
 
 
-def _garden_paths(result: "Result") -> None:
+def _garden_paths(result: Result) -> None:
     print("Surprisal at the disambiguating word, in bits")
     means = result["spikes"].groupby("construction", sort=False)
     show(means[["ambiguous", "unambiguous", "difference"]].mean().reset_index())
 
 
-def _regions(result: "Result") -> None:
+def _regions(result: Result) -> None:
     for table, keys in ((result["effects"], ["term"]), (result["contrasts"], ["first", "second"])):
         for names, rows in table.groupby(keys, sort=False):
             reliable = list(rows["region"][rows["reliable"]])
@@ -159,8 +159,8 @@ def _regions(result: "Result") -> None:
             )
 
 
-def _tables(*names: str) -> Callable[["Result"], None]:
-    def summary(result: "Result") -> None:
+def _tables(*names: str) -> Callable[[Result], None]:
+    def summary(result: Result) -> None:
         for name in filter(result.tables.__contains__, names):
             print(name)
             show(result[name].drop(columns=_DETAILS, errors="ignore"))
@@ -168,14 +168,14 @@ def _tables(*names: str) -> Callable[["Result"], None]:
     return summary
 
 
-def _voxels(result: "Result") -> None:
+def _voxels(result: Result) -> None:
     if result["clusters"].empty:
         print("No reliable clusters.")
     else:
         show(result["clusters"])
 
 
-_SUMMARIES: dict[str, Callable[["Result"], None]] = {
+_SUMMARIES: dict[str, Callable[[Result], None]] = {
     "compare": _comparison,
     "fmri_regions": _regions,
     "fmri_separate": _regions,

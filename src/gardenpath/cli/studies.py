@@ -98,7 +98,7 @@ def fetch_data(
         print(path)
 
 
-def _show(outcome: "Outcome", output: Path) -> None:
+def _show(outcome: Outcome, output: Path) -> None:
     for result in outcome.results.values():
         console.show_result(result)
     console.tell(f"Wrote {output / 'report.html'}")

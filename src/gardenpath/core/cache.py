@@ -55,7 +55,7 @@ class Shelf:
                     continue
                 if hashlib.sha256(content := path.read_bytes()).hexdigest() != path.stem:
                     raise ValueError("wrong checksum")
-            except (OSError, ValueError, KeyError, TypeError, pyarrow.ArrowException):
+            except OSError, ValueError, KeyError, TypeError, pyarrow.ArrowException:
                 log.warning("A damaged entry of the cache is computed again.")
                 with suppress(OSError):
                     path.unlink()

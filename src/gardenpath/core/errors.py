@@ -4,12 +4,8 @@ import difflib
 import logging
 from collections.abc import Callable, Collection, Iterable
 from functools import wraps
-from typing import ParamSpec, TypeVar
 
 log = logging.getLogger("gardenpath")
-
-_Arguments = ParamSpec("_Arguments")
-_Value = TypeVar("_Value")
 
 
 class InputError(ValueError):
@@ -36,14 +32,14 @@ def check_choice(option: str, value: object, choices: Collection[str]) -> None:
         raise InputError(f"{option} cannot be {value!r}. {suggestion(str(value), choices)}")
 
 
-def choices(
+def choices[**Arguments, Value](
     **allowed: Collection[str],
-) -> Callable[[Callable[_Arguments, _Value]], Callable[_Arguments, _Value]]:
+) -> Callable[[Callable[Arguments, Value]], Callable[Arguments, Value]]:
     """Check a function's keyword options, and list them so that a study can be checked first."""
 
-    def decorate(function: Callable[_Arguments, _Value]) -> Callable[_Arguments, _Value]:
+    def decorate(function: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
         @wraps(function)
-        def checked(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Value:
+        def checked(*arguments: Arguments.args, **options: Arguments.kwargs) -> Value:
             for name in filter(options.__contains__, allowed):
                 check_choice("--" + name.replace("_", "-"), options[name], allowed[name])
             return function(*arguments, **options)

@@ -36,7 +36,7 @@ class ReadingOrder:
     word_of_row: np.ndarray
 
     @classmethod
-    def of(cls, table: pd.DataFrame, keys: Keys, *, default_name: str = "1") -> "ReadingOrder":
+    def of(cls, table: pd.DataFrame, keys: Keys, *, default_name: str = "1") -> ReadingOrder:
         labels = keys.stimulus_labels(table, default_name)
         names = sorted(labels.unique(), key=natural)
         texts, positions = pd.Index(names).get_indexer(labels), keys.positions(table)

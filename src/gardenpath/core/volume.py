@@ -20,7 +20,7 @@ class Volume:
     affine: np.ndarray
 
     @classmethod
-    def read(cls, path: PathLike) -> "Volume":
+    def read(cls, path: PathLike) -> Volume:
         with open_image(path) as image:
             if np.prod(image.shape[3:]) > 1 or len(image.shape) < 3:
                 raise InputError(f"{path} has shape {image.shape}; one 3-D volume is needed.")
@@ -46,7 +46,7 @@ class Volume:
         values[inside] = self.data[tuple(indices[inside].T)]
         return values
 
-    def on_grid(self, shape: tuple[int, ...], affine: np.ndarray) -> "Volume":
+    def on_grid(self, shape: tuple[int, ...], affine: np.ndarray) -> Volume:
         """Resample to another grid by nearest neighbours, so that labels stay labels."""
         points = np.indices(shape).reshape(3, -1).T @ affine[:3, :3].T + affine[:3, 3]
         return Volume(self.at(points).reshape(shape), affine)

@@ -3,21 +3,20 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 from gardenpath.core.errors import InputError
 from gardenpath.core.version import code_digest
 
-_Value = TypeVar("_Value")
 _TASKS_A_THREAD = 3
 _SECONDS_TO_CONNECT = 15
 # A worker's threads share its models, which are not thread-safe.
 _ONE_AT_A_TIME = threading.Lock()
 
 
-def mapped(
-    function: Callable[..., _Value], tasks: Iterable[tuple], scheduler: str | None
-) -> Iterator[_Value]:
+def mapped[Value](
+    function: Callable[..., Value], tasks: Iterable[tuple], scheduler: str | None
+) -> Iterator[Value]:
     """Yield each task's result, in order. Only a few tasks are drawn ahead of the results."""
     if scheduler is None:
         yield from (function(*task) for task in tasks)
@@ -39,7 +38,7 @@ class _Sealed:
         self.arguments = arguments
 
 
-def _run(expected: str, function: Callable[..., _Value], task: _Sealed) -> _Value:
+def _run[Value](expected: str, function: Callable[..., Value], task: _Sealed) -> Value:
     if code_digest() != expected:
         raise InputError("A worker has another version of gardenpath. Install the same everywhere.")
     with _ONE_AT_A_TIME:

@@ -45,7 +45,7 @@ class Dataset:
     citation: str
     licence: str
     folder: str
-    parts: dict[str, Callable[["Dataset"], Any]]
+    parts: dict[str, Callable[[Dataset], Any]]
     files: dict[str, Upstream] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

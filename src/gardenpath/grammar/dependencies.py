@@ -47,7 +47,7 @@ class DependencyTree:
         spaced = (form + " " * (span[-1] not in self.joined) for form, span in self.surface())
         return "".join(spaced).rstrip()
 
-    def without_punctuation(self) -> "DependencyTree":
+    def without_punctuation(self) -> DependencyTree:
         """Remove punctuation; its dependents go to its own head."""
         kept = [token for token, tag in enumerate(self.tags, 1) if tag != PUNCTUATION]
         numbers = {token: number for number, token in enumerate([0, *kept])}
@@ -63,7 +63,7 @@ class DependencyTree:
         )
         return DependencyTree(forms, heads, labels, tags, fine_tags)
 
-    def as_transcript(self) -> "DependencyTree":
+    def as_transcript(self) -> DependencyTree:
         """Return the sentence as speech is often transcribed: lower case, no punctuation."""
         spoken = self.without_punctuation()
         return replace(spoken, forms=[form.lower() for form in spoken.forms])

@@ -32,7 +32,7 @@ class DiscourseTree:
     nodes: list[tuple[int, int, int]]
 
     @classmethod
-    def of(cls, units: list[str], spans: set[tuple[int, int]]) -> "DiscourseTree":
+    def of(cls, units: list[str], spans: set[tuple[int, int]]) -> DiscourseTree:
         if not units:
             raise ValueError("it has no discourse units")
         spans = spans | {(0, len(units))} | {(n, n + 1) for n in range(len(units))}

@@ -29,9 +29,7 @@ class Steps:
     _written: int = 0
 
     @classmethod
-    def of(
-        cls, tree: PhraseTree, *, keep_traces: bool = False, keep_punct: bool = False
-    ) -> "Steps":
+    def of(cls, tree: PhraseTree, *, keep_traces: bool = False, keep_punct: bool = False) -> Steps:
         steps = cls(keep_traces, keep_punct)
         # An outer bracket around several trees is no node.
         steps._visit(tree.root, 1, counted=tree.root.label.upper() not in WRAPPERS)

@@ -31,10 +31,10 @@ class Phrase(NamedTuple):
     """A node. A part of speech has a ``word``, and any other node has ``children``."""
 
     label: str
-    children: tuple["Phrase", ...] = ()
+    children: tuple[Phrase, ...] = ()
     word: str | None = None
 
-    def leaves(self) -> Iterator["Phrase"]:
+    def leaves(self) -> Iterator[Phrase]:
         waiting = [self]
         while waiting:
             if (node := waiting.pop()).word is not None:
@@ -45,14 +45,14 @@ class Phrase(NamedTuple):
     def category(self) -> str:
         return bare_label(self.label)
 
-    def without(self, unwanted: Callable[["Phrase"], bool]) -> "Phrase | None":
+    def without(self, unwanted: Callable[[Phrase], bool]) -> Phrase | None:
         """Remove nodes, and then any that are left childless."""
         if unwanted(self):
             return None
         kept = tuple(filter(None, (child.without(unwanted) for child in self.children)))
         return self._replace(children=kept) if kept or self.word is not None else None
 
-    def relabelled(self, change: Callable[["Phrase"], "Phrase"]) -> "Phrase":
+    def relabelled(self, change: Callable[[Phrase], Phrase]) -> Phrase:
         """Apply a change to every node, from the leaves up."""
         return change(self._replace(children=tuple(c.relabelled(change) for c in self.children)))
 
@@ -84,7 +84,7 @@ class PhraseTree:
         visit(self.root)
         return tags, found
 
-    def as_transcript(self) -> "PhraseTree":
+    def as_transcript(self) -> PhraseTree:
         """Return the sentence as speech is often transcribed: lower case, no punctuation."""
         spoken = self.root.without(lambda node: node.label in PUNCTUATION) or Phrase("")
         return PhraseTree(spoken.relabelled(lambda n: n._replace(word=n.word and n.word.lower())))

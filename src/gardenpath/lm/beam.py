@@ -30,12 +30,12 @@ class Path:
 
     log_probability: float
     start: int
-    parent: "Path | None" = None
+    parent: Path | None = None
     token: int = -1
     node: int | None = None
     beginning: list[float] = field(default_factory=list)
     longer: list[float] = field(default_factory=list)
-    finished: list[list["Path"]] = field(default_factory=list)
+    finished: list[list[Path]] = field(default_factory=list)
 
     def learn(self, probabilities: np.ndarray, text: bytes, spellings: Spellings) -> None:
         """Keep what matters of the next-token distribution, given in the order of spelling."""

@@ -34,10 +34,10 @@ class Stems:
     final : (n, width) what the output layer is given at each
     """
 
-    context: "Context"
+    context: Context
     states: np.ndarray
     nodes: np.ndarray
-    final: "Tensor"
+    final: Tensor
 
 
 def stems(texts: Tokenised, passages: Iterable[Passage], *, at_once: int) -> Iterator[Stems]:

@@ -118,7 +118,7 @@ class Characters:
                     path.node = node
                 self._learn(group, step.final, fitting)
 
-    def _learn(self, group: Stems, final: "Tensor", paths: list[tuple[int, Path]]) -> None:
+    def _learn(self, group: Stems, final: Tensor, paths: list[tuple[int, Path]]) -> None:
         rows = group.context.head(len(final)).probabilities(final, self._spellings.tokens)
         for (number, path), probabilities in zip(paths, rows, strict=True):
             path.learn(probabilities, self.stretches[number].text, self._spellings)

@@ -28,10 +28,10 @@ class Forest:
         return len(self.tokens)
 
     @classmethod
-    def empty(cls) -> "Forest":
+    def empty(cls) -> Forest:
         return cls(*np.empty((3, 0), np.int64))
 
-    def grown(self, tokens: Numbers, parents: Numbers) -> "Forest":
+    def grown(self, tokens: Numbers, parents: Numbers) -> Forest:
         """Add nodes; a parent is an earlier node, old or new, or ``ROOT``."""
         parents = np.asarray(parents, np.int64)
         depths = np.concatenate([self.depths, np.zeros_like(parents)])
@@ -42,7 +42,7 @@ class Forest:
         tokens = np.concatenate([self.tokens, np.asarray(tokens, np.int64)])
         return Forest(tokens, np.concatenate([self.parents, parents]), depths)
 
-    def first(self, size: int) -> "Forest":
+    def first(self, size: int) -> Forest:
         return Forest(self.tokens[:size], self.parents[:size], self.depths[:size])
 
     @cached_property

@@ -36,7 +36,7 @@ class LogitTransform:
         return logits if self.cap is None else self.cap * torch.tanh(logits / self.cap)
 
     @classmethod
-    def of(cls, network: Network, name: str) -> "LogitTransform":
+    def of(cls, network: Network, name: str) -> LogitTransform:
         """Find it by passing known values through the end of the model."""
         device = network.model.device
         known = torch.tensor([2.0**-16, 2.0**30, -20.0, 3.0, 50.0], device=device)

@@ -24,13 +24,13 @@ from gardenpath.pretrained.loading import load_pretrained
 from gardenpath.pretrained.source import ModelSource, locate
 
 
-def load_model(model: str = defaults.MODEL, *, device: str | None = None) -> "LanguageModel":
+def load_model(model: str = defaults.MODEL, *, device: str | None = None) -> LanguageModel:
     """Load a causal model by hub name or folder. The last two stay in memory."""
     return _load(locate(model), choose_device(device))
 
 
 @lru_cache(maxsize=2)
-def _load(source: ModelSource, device: str) -> "LanguageModel":
+def _load(source: ModelSource, device: str) -> LanguageModel:
     network, tokenizer = load_pretrained(source, transformers.AutoModelForCausalLM)
     with torch.inference_mode():
         return LanguageModel(source, network.to(device), tokenizer)
@@ -90,7 +90,7 @@ class LanguageModel:
         )
         return sums.cpu().numpy()
 
-    def context(self, *, fast: bool = False, precision: str = "float32") -> "Context":
+    def context(self, *, fast: bool = False, precision: str = "float32") -> Context:
         """Start an empty context, to be extended token by token or many at a time.
 
         ``fast`` allows kernels that first spend time on packing the weights, in that ``precision``.

@@ -171,7 +171,7 @@ class Network:
         try:
             self._run_forest(start, 0, cache)
             packed = self._run_forest(forest, 2, cache).final
-        except (NotImplementedError, RuntimeError, TypeError, ValueError, AttributeError):
+        except NotImplementedError, RuntimeError, TypeError, ValueError, AttributeError:
             return False
         return _agree(packed[:4], plain[:, 2:].flatten(0, 1))
 

@@ -95,7 +95,7 @@ class Routes:
         return Route(name, body, head) if trial.error(body, head) <= allowed else None
 
     @cached_property
-    def _trial(self) -> "Trial | None":
+    def _trial(self) -> Trial | None:
         network = self._network
         is_wide = network.output_layer.weight.shape[1] >= kernels.LEAST_WIDTH
         is_deep = network.deepest_forest >= _TRIAL_TOKENS

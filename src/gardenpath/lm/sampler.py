@@ -75,7 +75,7 @@ class Continuations:
     states : (n, width) mean hidden states in context, if the sampler has a ``layer``
     """
 
-    model: "LanguageModel"
+    model: LanguageModel
     tokens: np.ndarray
     token_log_probabilities: np.ndarray
     token_entropies: np.ndarray
@@ -100,7 +100,7 @@ class Continuations:
         """The continuations as text, without surrounding white space."""
         return [text.strip() for text in self.model.vocabulary.decode(self.sequences)]
 
-    def begin_with(self, other: "Continuations") -> np.ndarray:
+    def begin_with(self, other: Continuations) -> np.ndarray:
         """Tell which of them begin with the tokens of another's first sequence."""
         prefix = other.sequences[0]
         return np.array([row[: len(prefix)] == prefix for row in self.sequences])

@@ -71,7 +71,7 @@ def score_words(
     return Scores(values, route.name)
 
 
-def _route(texts: Tokenised) -> "Route":
+def _route(texts: Tokenised) -> Route:
     routes, size = texts.model.routes, len(texts.tokens)
     if size >= _TOKENS_FOR_COMPILED_KERNELS:
         return routes.for_scoring(texts.precision)
@@ -82,7 +82,7 @@ def _score_states(
     texts: Tokenised,
     windows: Windows,
     measures: Collection[str],
-    route: "Route",
+    route: Route,
     progress: Progress | None,
 ) -> dict[str, np.ndarray]:
     model = texts.model
@@ -113,7 +113,7 @@ def _sum_over_words(values: np.ndarray, first_state: np.ndarray, counts: np.ndar
 
 
 def _correction(
-    model: "LanguageModel",
+    model: LanguageModel,
     texts: Texts,
     states: dict[str, np.ndarray],
     first_state: np.ndarray,

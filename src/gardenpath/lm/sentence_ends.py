@@ -17,7 +17,7 @@ _WINDOW = 32
 
 
 def sentence_end_odds(
-    model: "LanguageModel",
+    model: LanguageModel,
     words: Sequence[str],
     space_before: np.ndarray,
     progress: Progress | None,

@@ -25,7 +25,7 @@ class Spellings:
         self._sorted = [of_token[token] for token in self.tokens.tolist()]
 
     @classmethod
-    def of(cls, tokenizer: Any, size: int) -> "Spellings":
+    def of(cls, tokenizer: Any, size: int) -> Spellings:
         """Read a byte-level or SentencePiece vocabulary."""
         backend = getattr(tokenizer, "backend_tokenizer", None)
         decoder = backend.decoder.__getstate__() if backend and backend.decoder else b"{}"

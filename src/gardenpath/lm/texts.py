@@ -43,7 +43,7 @@ class Tokenised:
 
     def __init__(
         self,
-        model: "LanguageModel",
+        model: LanguageModel,
         texts: Texts,
         *,
         window: int | None = None,
@@ -79,7 +79,7 @@ class Tokenised:
 
 
 def _window_settings(
-    model: "LanguageModel", window: int | None, overlap: int | None
+    model: LanguageModel, window: int | None, overlap: int | None
 ) -> tuple[int, int]:
     longest = model.max_window
     if window is None:

@@ -68,7 +68,7 @@ class Encoder(nn.Module):
         self.spread = nn.Parameter(torch.ones(features), requires_grad=False)
         self.project = nn.Sequential(nn.Dropout(0.15), nn.Linear(features, width), nn.GELU())
 
-    def train(self, mode: bool = True) -> "Encoder":
+    def train(self, mode: bool = True) -> Encoder:
         super().train(mode)
         self.model.eval()
         return self

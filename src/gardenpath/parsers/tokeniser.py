@@ -55,7 +55,7 @@ class Tokeniser:
         return [t for word in text.split() for piece in self.cut(word) for t in self.expand(piece)]
 
     @classmethod
-    def fit(cls, trees: Sequence[Any], language: str) -> "Tokeniser":
+    def fit(cls, trees: Sequence[Any], language: str) -> Tokeniser:
         from scipy.optimize import minimize
         from scipy.sparse import csr_array
         from scipy.special import expit

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
@@ -24,7 +24,7 @@ from gardenpath.stimuli.text import Segmenter, one_row_a_word
 
 _SENTENCES = "sentence_index"
 
-Chosen: TypeAlias = Predictor | str | Sequence[Predictor | str]
+type Chosen = Predictor | str | Sequence[Predictor | str]
 
 
 @choices(unit=PER_NAT)

@@ -51,7 +51,7 @@ class Predictor:
                 option = f"{self.name}:{setting.name}"
                 check_choice(option, getattr(self, setting.name), get_args(setting.type))
 
-    def __call__(self, batch: "Batch") -> dict[str, np.ndarray]:
+    def __call__(self, batch: Batch) -> dict[str, np.ndarray]:
         """Return one value for each of ``batch.words``, in each column."""
         raise NotImplementedError
 
@@ -59,14 +59,14 @@ class Predictor:
         """Return each column's unit, where the settings decide which there are."""
         return self.units
 
-    def declare(self, batch: "Batch") -> None:
+    def declare(self, batch: Batch) -> None:
         """Tell the batch what will be needed, so that shared work is done once."""
 
-    def describe(self, batch: "Batch") -> dict[str, Any]:
+    def describe(self, batch: Batch) -> dict[str, Any]:
         """Return facts for the provenance that hold for any texts, after computing some."""
         return {}
 
-    def inputs(self, batch: "Batch") -> dict[str, Any] | None:
+    def inputs(self, batch: Batch) -> dict[str, Any] | None:
         """Return what the values depend on besides the settings and the words.
 
         An array has an item for each word. None means that the values are not to be kept.
@@ -88,7 +88,7 @@ class Predictor:
         """About a quarter of a minute's work, after which the values are saved."""
         return 8000
 
-    def review(self, batch: "Batch", values: "pd.DataFrame") -> dict[str, Any]:
+    def review(self, batch: Batch, values: pd.DataFrame) -> dict[str, Any]:
         """Return facts about the values of all the texts, which may come from the cache."""
         return {}
 

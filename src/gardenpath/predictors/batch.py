@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -28,8 +28,6 @@ from gardenpath.stimuli import sentences
 
 if TYPE_CHECKING:
     from gardenpath.lm.model import LanguageModel
-
-_Shared = TypeVar("_Shared")
 
 
 @dataclass(frozen=True)
@@ -176,7 +174,7 @@ class Batch:
         texts, needs = self.tokenised(reading), self._needs[reading]
         return self.once((Scores, reading), lambda: score_words(texts, needs, self.progress))
 
-    def once(self, key: Hashable, compute: Callable[[], _Shared]) -> _Shared:
+    def once[Shared](self, key: Hashable, compute: Callable[[], Shared]) -> Shared:
         """Compute what several predictors may need only for the first that asks."""
         if key not in self._shared:
             self._shared[key] = compute()
@@ -203,7 +201,7 @@ class Batch:
         columns = self.words["word"], self.space_before, *by_word
         return digest([column.tolist() for column in columns])
 
-    def _load(self, model: str) -> "LanguageModel":
+    def _load(self, model: str) -> LanguageModel:
         from gardenpath.lm.model import load_model
 
         return load_model(model, device=self.device)

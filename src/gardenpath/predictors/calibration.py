@@ -31,7 +31,7 @@ def digest(source: str) -> str:
 
 
 def statistics(
-    source: str, forecasts: "Forecasts", stimuli: Tokenised, *, published: bool
+    source: str, forecasts: Forecasts, stimuli: Tokenised, *, published: bool
 ) -> np.ndarray | None:
     """Return what `Forecasts.calibrate` does, for one of ``NAMED`` or a file."""
     if source == "none":
@@ -60,7 +60,7 @@ def statistics(
     raise InputError(f"{source} has no ias columns with this model, these horizons and layers.")
 
 
-def stored(statistics: np.ndarray, forecasts: "Forecasts") -> str:
+def stored(statistics: np.ndarray, forecasts: Forecasts) -> str:
     numbers = base64.b64encode(statistics.astype("<f4").tobytes()).decode()
     return json.dumps({"for": _identity(forecasts), "shape": statistics.shape, "float32": numbers})
 
@@ -72,7 +72,7 @@ def _run_together(stimuli: Tokenised) -> list[int]:
     return [token for tokens in spelled for token in tokens]
 
 
-def _identity(forecasts: "Forecasts") -> list[Any]:
+def _identity(forecasts: Forecasts) -> list[Any]:
     grid = [list(forecasts.horizons), list(forecasts.layers), forecasts.in_words]
     return [forecasts.model.source.revision, *grid]
 
@@ -86,7 +86,7 @@ def _kept(source: str) -> list[dict[str, Any]]:
     return [json.loads(one[KEPT]) for one in records if one["predictor"] == "ias" and KEPT in one]
 
 
-def _own_texts(forecasts: "Forecasts") -> list[list[int]]:
+def _own_texts(forecasts: Forecasts) -> list[list[int]]:
     """The model's own writing is the same for every study, and in the model's languages."""
     length = max(_LEAST_OWN_LENGTH, max(forecasts.horizons) * (3 if forecasts.in_words else 2))
     model = forecasts.model

@@ -37,7 +37,7 @@ class _Job:
     parts: list[pd.DataFrame]
 
     @classmethod
-    def of(cls, predictor: Predictor, batch: Batch) -> "_Job | None":
+    def of(cls, predictor: Predictor, batch: Batch) -> _Job | None:
         if (inputs := batch.inputs_of(predictor)) is None:
             return None
         identity, by_word = inputs

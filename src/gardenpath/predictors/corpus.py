@@ -101,7 +101,7 @@ def _annotated(
 def _rows(path: Path) -> int | None:
     try:
         return pyarrow.parquet.read_metadata(path).num_rows
-    except (OSError, pyarrow.ArrowException):
+    except OSError, pyarrow.ArrowException:
         return None
 
 

@@ -1,17 +1,13 @@
 """From values at the leaves of the user's trees to values of words."""
 
-from typing import TypeVar
-
 import numpy as np
 import pandas as pd
 
 from gardenpath.core.leaves import Leaves
 from gardenpath.predictors.batch import Batch
 
-_Tree = TypeVar("_Tree")
 
-
-def trees_of(batch: Batch, kind: type[_Tree]) -> list[_Tree]:
+def trees_of[Tree](batch: Batch, kind: type[Tree]) -> list[Tree]:
     return [tree for tree in batch.stimuli.trees if isinstance(tree, kind)]
 
 

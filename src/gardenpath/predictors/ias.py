@@ -91,7 +91,7 @@ class Ias(SampledMeasure):
     def piece(self) -> str | None:
         return None if self._source() == "stimuli" else "text"
 
-    def _forecasts(self, batch: Batch) -> "Forecasts":
+    def _forecasts(self, batch: Batch) -> Forecasts:
         from gardenpath.lm.forecasts import Forecasts
 
         texts, in_words = batch.tokenised(self.reading), self.horizon_unit == "words"

@@ -35,7 +35,7 @@ class _Computed:
 
 
 class Parsing(Tokens):
-    def __init__(self, batch: "Batch", source: ParserSource) -> None:
+    def __init__(self, batch: Batch, source: ParserSource) -> None:
         super().__init__(batch, source)
         self.requests: set[Request] = set()
         self.needs_trees = False

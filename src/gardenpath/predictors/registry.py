@@ -5,7 +5,7 @@ import pkgutil
 import re
 from collections.abc import Callable
 from dataclasses import fields
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 import pandas as pd
 
@@ -13,15 +13,14 @@ from gardenpath import predictors
 from gardenpath.core.errors import InputError, suggestion
 from gardenpath.predictors.base import Predictor
 
-_Class = TypeVar("_Class", bound=type[Predictor])
 _REGISTRY: dict[str, type[Predictor]] = {}
 _BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 
 
-def register(name: str) -> Callable[[_Class], _Class]:
+def register[Class: type[Predictor]](name: str) -> Callable[[Class], Class]:
     """Make a predictor class available as ``-p name``."""
 
-    def add(predictor: _Class) -> _Class:
+    def add(predictor: Class) -> Class:
         predictor.name = name
         _REGISTRY[name] = predictor
         return predictor

@@ -32,17 +32,17 @@ def shown_numbers(show: str, name: str) -> list[int]:
     return [number - 1 for number in numbers]
 
 
-def shown_words(batch: "Batch", show: str, name: str) -> np.ndarray:
+def shown_words(batch: Batch, show: str, name: str) -> np.ndarray:
     return np.isin(batch.sentence_ranks, shown_numbers(show, name))
 
 
-def shown_sentences(tokens: "Tokens", is_shown: np.ndarray) -> list[int]:
+def shown_sentences(tokens: Tokens, is_shown: np.ndarray) -> list[int]:
     is_short = np.diff(tokens.edges) <= LONGEST_SHOWN
     return np.flatnonzero(is_shown[tokens.first_words] & is_short).tolist()
 
 
 def notes(
-    batch: "Batch", tokens: "Tokens", unparsed: Iterable[int], drawings: dict[int, Any]
+    batch: Batch, tokens: Tokens, unparsed: Iterable[int], drawings: dict[int, Any]
 ) -> dict[str, np.ndarray]:
     column = np.full(len(batch.words), np.nan, object)
     column[tokens.first_words[list(drawings)]] = [json.dumps(one) for one in drawings.values()]
@@ -50,7 +50,7 @@ def notes(
     return {KEPT: column}
 
 
-def reviewed(batch: "Batch", values: pd.DataFrame, **content: Any) -> dict[str, Any]:
+def reviewed(batch: Batch, values: pd.DataFrame, **content: Any) -> dict[str, Any]:
     """Turn the notes of all the texts into facts for the provenance."""
     facts: dict[str, Any] = {}
     noted, drawn = values[KEPT].dropna(), []

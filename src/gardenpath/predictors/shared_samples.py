@@ -17,15 +17,15 @@ if TYPE_CHECKING:
 
 
 class SharedSamples:
-    def __init__(self, batch: "Batch") -> None:
+    def __init__(self, batch: Batch) -> None:
         self._batch = batch
         self._users: dict[tuple[Reading, Sampler], list[SampledMeasure]] = defaultdict(list)
         self._rows: dict[SampledMeasure, dict[int, list[Any]]] = {}
 
-    def need(self, predictor: "SampledMeasure", sampler: Sampler) -> None:
+    def need(self, predictor: SampledMeasure, sampler: Sampler) -> None:
         self._users[predictor.reading, sampler].append(predictor)
 
-    def values(self, predictor: "SampledMeasure", sampler: Sampler) -> dict[str, np.ndarray]:
+    def values(self, predictor: SampledMeasure, sampler: Sampler) -> dict[str, np.ndarray]:
         if predictor not in self._rows:
             self._run(self._users[predictor.reading, sampler], sampler)
         rows, found = self._rows[predictor], {}
@@ -35,7 +35,7 @@ class SharedSamples:
             found[name][list(rows)] = [row[place] for row in rows.values()]
         return found
 
-    def _run(self, users: list["SampledMeasure"], sampler: Sampler) -> None:
+    def _run(self, users: list[SampledMeasure], sampler: Sampler) -> None:
         batch, reading = self._batch, users[0].reading
         wanted = np.array([user.wanted(batch) for user in users])
 

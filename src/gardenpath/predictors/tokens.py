@@ -21,7 +21,7 @@ class Tokens:
     edges : where each sentence's tokens start, and where the last ends
     """
 
-    def __init__(self, batch: "Batch", source: ParserSource) -> None:
+    def __init__(self, batch: Batch, source: ParserSource) -> None:
         self._batch, self.source, self.tokeniser = batch, source, source.tokeniser()
         words = batch.words["word"].tolist()
         check_language(words, self.tokeniser.language, f"The parser {source.name}")

@@ -77,7 +77,7 @@ def _sample(volume: Volume, places: np.ndarray) -> np.ndarray:
 
 
 @svg
-def brain_map(values: Volume, reliable: Volume, label: str) -> "Figure":
+def brain_map(values: Volume, reliable: Volume, label: str) -> Figure:
     """Draw reliable values in full colour, and on the surface the rest faintly too."""
     from matplotlib import cm, colors
     from matplotlib.figure import Figure

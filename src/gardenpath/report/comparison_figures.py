@@ -29,7 +29,7 @@ def needs_heat_map(table: pd.DataFrame) -> bool:
 
 
 @svg
-def effect_sizes(table: pd.DataFrame) -> "Figure":
+def effect_sizes(table: pd.DataFrame) -> Figure:
     if needs_heat_map(table):
         grid = table.pivot(index="candidate", columns="response", values="delta_r2")
         grid = grid.loc[table["candidate"].unique(), table["response"].unique()]
@@ -52,7 +52,7 @@ def straight_terms(terms: list[str]) -> list[str]:
 
 
 @svg
-def slopes(result: Result, pairs: pd.DataFrame) -> "Figure":
+def slopes(result: Result, pairs: pd.DataFrame) -> Figure:
     """Draw the added terms' slopes, per standard deviation, with 95% intervals."""
     from scipy.special import stdtrit
 
@@ -97,7 +97,7 @@ def first_terms(result: Result, pairs: pd.DataFrame) -> list[tuple[str, str, str
 
 
 @svg
-def partial_residuals(result: Result, chosen: list[tuple[str, str, str]]) -> "Figure":
+def partial_residuals(result: Result, chosen: list[tuple[str, str, str]]) -> Figure:
     figure, axes = panels(len(chosen), 2.6)
     estimates = result["coefficients"].groupby(["response", "candidate"])
     for panel, (response, candidate, term) in zip(axes, chosen, strict=True):
@@ -140,7 +140,7 @@ def correlation_chart(variables: pd.DataFrame, caption: str) -> list[Block]:
 
 
 @svg
-def _correlations(matrix: pd.DataFrame) -> "Figure":
+def _correlations(matrix: pd.DataFrame) -> Figure:
     lower = np.where(np.tri(len(matrix), k=-1, dtype=bool), matrix, np.nan)
     return heat_map(
         lower[1:, :-1], list(matrix.index[1:]), list(matrix.columns[:-1]), "Pearson r", 1

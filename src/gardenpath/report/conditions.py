@@ -35,7 +35,7 @@ def section(result: Result) -> Section:
 
 
 @svg
-def _differences(effects: pd.DataFrame) -> "Figure":
+def _differences(effects: pd.DataFrame) -> Figure:
     height = 1.0 + 0.24 * effects["measure"].nunique()
     figure, axes = panels(effects["group"].nunique(), height, sharex=True, sharey=True)
     for panel, (name, rows) in zip(axes, effects.groupby("group", sort=False), strict=True):

@@ -81,7 +81,7 @@ def section(result: Result) -> Section:
 
 
 @svg
-def _contours(words: pd.DataFrame, unit: str, column: str) -> "Figure":
+def _contours(words: pd.DataFrame, unit: str, column: str) -> Figure:
     figure, axes = panels(words["stimulus_id"].nunique(), 2.4, across=1)
     figure.set_figwidth(PAGE_WIDTH)
     for panel, (name, rows) in zip(axes, words.groupby("stimulus_id", sort=False), strict=True):
@@ -102,7 +102,7 @@ def _contours(words: pd.DataFrame, unit: str, column: str) -> "Figure":
 
 
 @svg
-def _groups(table: pd.DataFrame) -> "Figure":
+def _groups(table: pd.DataFrame) -> Figure:
     table = table[table["measure"].isin(["mean", "global_variance", "local_variance"])]
     figure, axes = panels(3, 1 + 0.22 * table["group"].nunique(), sharey=True)
     for panel, (name, rows) in zip(axes, table.groupby("measure", sort=False), strict=True):
@@ -121,7 +121,7 @@ def _groups(table: pd.DataFrame) -> "Figure":
 
 
 @svg
-def _rate(sentences: pd.DataFrame) -> "Figure":
+def _rate(sentences: pd.DataFrame) -> Figure:
     names = [name for name in ("in_context", "isolated") if name in sentences]
     figure, axes = panels(len(names), 2.8, sharey=True)
     bins = np.floor(2 * np.log2(sentences["position"]))
@@ -143,7 +143,7 @@ def _rate(sentences: pd.DataFrame) -> "Figure":
 
 
 @svg
-def _structure(table: pd.DataFrame) -> "Figure":
+def _structure(table: pd.DataFrame) -> Figure:
     figure, axes = panels(table["structure"].nunique(), 2.4, sharex=True, sharey=True)
     for panel, (name, rows) in zip(axes, table.groupby("structure", sort=False), strict=True):
         bounds, solid = rows[["low", "high"]].to_numpy().T, (rows["p_adjusted"] < 0.05).to_numpy()
@@ -153,7 +153,7 @@ def _structure(table: pd.DataFrame) -> "Figure":
 
 
 @svg
-def _amplitudes(table: pd.DataFrame) -> "Figure":
+def _amplitudes(table: pd.DataFrame) -> Figure:
     figure, axes = panels(table["unit"].nunique(), 2.2, sharey=True)
     for panel, (name, rows) in zip(axes, table.groupby("unit", sort=False), strict=True):
         panel.bar(rows["order"], rows["amplitude"], color=BLUE)

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
-from typing import TYPE_CHECKING, Any, ParamSpec
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 BLUE, ORANGE, GREY = "#1f6096", "#c8551b", "#8a929b"
 PAGE_WIDTH = 9.2
 
-_Arguments = ParamSpec("_Arguments")
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 9.5,
@@ -43,11 +42,11 @@ def _style(salt: str) -> Iterator[None]:
         yield
 
 
-def svg(draw: Callable[_Arguments, "Figure"]) -> Callable[_Arguments, str]:
+def svg[**Arguments](draw: Callable[Arguments, Figure]) -> Callable[Arguments, str]:
     """Make a function that builds a figure return that figure's SVG."""
 
     @wraps(draw)
-    def render(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> str:
+    def render(*arguments: Arguments.args, **options: Arguments.kwargs) -> str:
         buffer = io.StringIO()
         with _style(draw.__name__):
             metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
@@ -60,7 +59,7 @@ def svg(draw: Callable[_Arguments, "Figure"]) -> Callable[_Arguments, str]:
 
 def panels(
     count: int, height: float, *, across: int = 3, **sharing: Any
-) -> tuple["Figure", list[Any]]:
+) -> tuple[Figure, list[Any]]:
     """Lay out ``count`` axes in rows, each ``height`` inches tall."""
     from matplotlib.figure import Figure
 
@@ -100,7 +99,7 @@ def forest(
 
 def heat_map(
     values: np.ndarray, rows: list[str], columns: list[str], label: str, top: float
-) -> "Figure":
+) -> Figure:
     """Draw a matrix on a scale from ``-top`` to ``top``, with its numbers if they fit."""
     from matplotlib.figure import Figure
 

@@ -22,7 +22,7 @@ def curves(result: Result) -> list[Block]:
 
 
 @svg
-def _curves(result: Result) -> "Figure":
+def _curves(result: Result) -> Figure:
     groups = list(result["curves"].groupby(["response", "candidate", "term"], sort=False))[
         :MOST_PANELS
     ]

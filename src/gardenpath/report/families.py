@@ -36,7 +36,7 @@ def family_charts(gains: pd.DataFrame) -> list[Block]:
 
 
 @svg
-def _maps(cells: pd.DataFrame) -> "Figure":
+def _maps(cells: pd.DataFrame) -> Figure:
     groups = list(cells.groupby(["response", "family"], sort=False))[:_MOST_PANELS]
     figure, axes = panels(len(groups), 2.6)
     for panel, ((response, family), rows) in zip(axes, groups, strict=True):
@@ -63,7 +63,7 @@ def _maps(cells: pd.DataFrame) -> "Figure":
 
 
 @svg
-def _curves(sizes: pd.DataFrame) -> "Figure":
+def _curves(sizes: pd.DataFrame) -> Figure:
     groups = list(sizes.groupby("response", sort=False))[:_MOST_PANELS]
     figure, axes = panels(len(groups), 3.4 if len(groups) == 1 else 2.4)
     for panel, (response, rows) in zip(axes, groups, strict=True):

@@ -31,7 +31,7 @@ def painted(result: Result, rows: pd.DataFrame, column: str) -> tuple[Volume, Vo
 
 
 @svg
-def forests(table: pd.DataFrame, by: str, value: str, label: str) -> "Figure":
+def forests(table: pd.DataFrame, by: str, value: str, label: str) -> Figure:
     """Draw a panel for each term or contrast, with the regions where it is clearest."""
     table = table.dropna(subset=value)
     figure, axes = panels(
@@ -56,7 +56,7 @@ def forests(table: pd.DataFrame, by: str, value: str, label: str) -> "Figure":
 
 
 @svg
-def delta_rmse(effects: pd.DataFrame) -> "Figure":
+def delta_rmse(effects: pd.DataFrame) -> Figure:
     terms = list(effects["term"].unique())
     figure, [axes] = panels(1, 1.0 + 0.45 * len(terms))
     figure.set_figwidth(0.8 * PAGE_WIDTH)
@@ -80,7 +80,7 @@ def delta_rmse(effects: pd.DataFrame) -> "Figure":
 
 
 @svg
-def noise_ceiling(regions: pd.DataFrame) -> "Figure":
+def noise_ceiling(regions: pd.DataFrame) -> Figure:
     figure, [axes] = panels(1, 3.4)
     top = max(0.1, 1.1 * regions[["noise_ceiling", "r2"]].max(axis=None))
     axes.plot([0, top], [0, top], color=GREY, linewidth=0.8, linestyle="--")
@@ -95,7 +95,7 @@ def noise_ceiling(regions: pd.DataFrame) -> "Figure":
 
 
 @svg
-def courses(table: pd.DataFrame, design: pd.DataFrame) -> "Figure":
+def courses(table: pd.DataFrame, design: pd.DataFrame) -> Figure:
     """Draw the first section, which is long enough to judge and short enough to see."""
     first = (design["section"] == design["section"].iloc[0]).to_numpy()
     figure, axes = panels(min(4, table["region"].nunique()), 1.5, across=1, sharex=True)

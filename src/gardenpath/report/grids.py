@@ -57,7 +57,7 @@ def section(result: Result) -> Section:
 
 
 @svg
-def _models(table: pd.DataFrame) -> "Figure":
+def _models(table: pd.DataFrame) -> Figure:
     figure, axes = panels(2, 3.4, sharey=True)
     lines = list(table.groupby([*_TESTS, table.groupby([*_TESTS, "model"]).cumcount()], sort=False))
     for panel, axis in zip(axes, ("parameters", "perplexity"), strict=True):
@@ -90,7 +90,7 @@ def _tick(value: float, _: int, *, scale: float, digits: str) -> str:
 
 
 @svg
-def _cells(table: pd.DataFrame) -> "Figure":
+def _cells(table: pd.DataFrame) -> Figure:
     # A candidate that is named after its cell is one row of its response's panel.
     by = _TESTS if table.duplicated(_TESTS).any() else _TESTS[:2]
     groups = [(key, rows.head(_MOST_CELLS)) for key, rows in table.groupby(by, sort=False)][

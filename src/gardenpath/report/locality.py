@@ -44,7 +44,7 @@ def section(result: Result) -> Section:
 
 
 @svg
-def _entropies(table: pd.DataFrame) -> "Figure":
+def _entropies(table: pd.DataFrame) -> Figure:
     titles = (
         {"entropy": "in sample", "held_out": "held out"}
         if table["held_out"].notna().any()
@@ -63,7 +63,7 @@ def _entropies(table: pd.DataFrame) -> "Figure":
 
 
 @svg
-def _learning(result: Result) -> "Figure":
+def _learning(result: Result) -> Figure:
     entropy = result["local_entropy"].pivot(index="language", columns="m", values="entropy")
     column = "excess" if result.settings["exact"] else "cross_entropy"
     losses = result["learning"].pivot_table(column, "language", "architecture")

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypeAlias
 
 import jinja2
 import pandas as pd
@@ -26,7 +25,7 @@ from gardenpath.report import (
 )
 from gardenpath.report.blocks import Chart, Section
 
-Item: TypeAlias = Result | pd.DataFrame
+type Item = Result | pd.DataFrame
 
 _SECTIONS: dict[str, Callable[[Result], Section]] = {
     "compare": comparison.section,
@@ -56,7 +55,7 @@ def write_report(
     ``note`` stands out under the title. Each figure also goes to the folder ``figures``,
     as SVG, if that is given.
     """
-    given = [items] if isinstance(items, Item) else items
+    given = [items] if isinstance(items, Result | pd.DataFrame) else items
     sections = [_section(item) for item in given]
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("gardenpath.report"),

@@ -70,7 +70,7 @@ def _comparison(models: pd.DataFrame, name: str) -> list[Block]:
 
 
 @svg
-def _gains(models: pd.DataFrame) -> "Figure":
+def _gains(models: pd.DataFrame) -> Figure:
     rest = models.iloc[1:]
     marks = rest[rest["model"].str.startswith("+")]
     views = [(rest.drop(marks.index), ["gain", "low", "high"], models["model"].iloc[0])]
@@ -84,7 +84,7 @@ def _gains(models: pd.DataFrame) -> "Figure":
 
 
 @svg
-def _rescaling(table: pd.DataFrame) -> "Figure":
+def _rescaling(table: pd.DataFrame) -> Figure:
     figure, [panel] = panels(1, 3.4)
     panel.plot([0, 1], [0, 1], color=GREY, linewidth=0.8)
     for name in (name for name in table.columns[1:] if not name.startswith(("+", "off"))):

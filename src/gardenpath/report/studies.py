@@ -41,7 +41,7 @@ def garden_paths(result: Result) -> Section:
 
 
 @svg
-def _profiles(words: pd.DataFrame) -> "Figure":
+def _profiles(words: pd.DataFrame) -> Figure:
     examples = words.groupby("construction", sort=False)["item"].first()
     figure, axes = panels(len(examples), 2.1, across=1)
     figure.set_figwidth(PAGE_WIDTH)
@@ -63,7 +63,7 @@ def _profiles(words: pd.DataFrame) -> "Figure":
 
 
 @svg
-def _differences(words: pd.DataFrame) -> "Figure":
+def _differences(words: pd.DataFrame) -> Figure:
     near = words.assign(place=words["word_index"] - words["critical_word"]).query(
         "-2 <= place <= 3"
     )

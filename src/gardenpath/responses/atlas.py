@@ -134,7 +134,7 @@ def region_series(
 
 
 def _averaged(
-    run: Run, grid: Volume, voxels: np.ndarray, means: "scipy.sparse.csr_array"
+    run: Run, grid: Volume, voxels: np.ndarray, means: scipy.sparse.csr_array
 ) -> np.ndarray:
     series = np.empty((len(run.times), means.shape[0]))
     for scans, values in images.volumes(run, grid):
@@ -144,7 +144,7 @@ def _averaged(
 
 def _averaging(
     regions: Regions, grid: Volume, run: Run
-) -> tuple[np.ndarray, "scipy.sparse.csr_array"]:
+) -> tuple[np.ndarray, scipy.sparse.csr_array]:
     """Return the grid's labelled voxels, and the matrix that averages them by region."""
     assert regions.image is not None
     rows = regions.image.on_grid(grid.data.shape, grid.affine).data.ravel(order="F")

@@ -1,7 +1,6 @@
 """Reading a table of fixations, in any of the usual column names."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from gardenpath.core.keys import ColumnNames, Keys, split_names
 from gardenpath.responses.reader import PARTICIPANT_NAMES, TRIAL_NAMES
 from gardenpath.stats.expressions import rows_where
 
-Table: TypeAlias = pd.DataFrame | PathLike
+type Table = pd.DataFrame | PathLike
 
 NAMES: dict[str, Sequence[str]] = {
     "reader": PARTICIPANT_NAMES,

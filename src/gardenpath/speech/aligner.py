@@ -23,7 +23,7 @@ _ABOVE_SILENCE = 0.25
 
 
 def aligned(
-    words: Sequence[str], model: "Recogniser", frames: Iterable[tuple[np.ndarray, np.ndarray]]
+    words: Sequence[str], model: Recogniser, frames: Iterable[tuple[np.ndarray, np.ndarray]]
 ) -> np.ndarray:
     """Return (n_words, 3) onset, offset and confidence; NaN for a word that was not found."""
     spelled = [_states(word, model) for word in words]
@@ -73,7 +73,7 @@ def aligned(
     return found
 
 
-def _states(word: str, model: "Recogniser") -> list[int]:
+def _states(word: str, model: Recogniser) -> list[int]:
     """Letters with blanks between them. Any speech can stand for a numeral or a foreign script."""
     symbols: list[int] = []
     for letter in straighten(word if not any(map(str.isalnum, word)) else _core(word)):
@@ -100,7 +100,7 @@ def _share_out(
     firsts: np.ndarray,
     stops: np.ndarray,
     scores: np.ndarray,
-    model: "Recogniser",
+    model: Recogniser,
 ) -> None:
     """Part neighbouring numerals at the space nearest to each one's share of the digits."""
     heard = scores[firsts[run[0]] : stops[run[-1]], :_GAP].argmax(1)

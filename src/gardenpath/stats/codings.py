@@ -25,7 +25,7 @@ class Coded(NamedTuple):
     option: str = ""
 
     @classmethod
-    def of(cls, factor: str) -> "Coded":
+    def of(cls, factor: str) -> Coded:
         found = _CALL.fullmatch(factor)
         if not found or found[2].count("(") != found[2].count(")"):
             return cls(factor)

@@ -34,7 +34,7 @@ class CrossProducts:
     xy: np.ndarray
     yy: np.ndarray
 
-    def of_regions(self, regions: np.ndarray) -> "CrossProducts":
+    def of_regions(self, regions: np.ndarray) -> CrossProducts:
         return CrossProducts(self.xx[:, regions], self.xy[:, regions], self.yy[:, regions])
 
 

@@ -22,7 +22,7 @@ def response(seconds: np.ndarray, shape: str) -> np.ndarray:
     return gamma(*parameters[:2]) - undershoot * gamma(*parameters[2:])
 
 
-def kernel(scan_times: np.ndarray, event_times: np.ndarray, shape: str) -> "scipy.sparse.csr_array":
+def kernel(scan_times: np.ndarray, event_times: np.ndarray, shape: str) -> scipy.sparse.csr_array:
     """Return (n_scans, n_events) responses, so that a regressor is ``kernel @ heights``."""
     order = np.argsort(event_times, kind="stable")
     first, last = np.searchsorted(event_times[order], [scan_times - DURATION, scan_times])

@@ -21,18 +21,18 @@ class Basis:
     kept: np.ndarray
 
     @classmethod
-    def empty(cls, rows: int) -> "Basis":
+    def empty(cls, rows: int) -> Basis:
         return cls(np.empty((rows, 0)), np.empty((0, 0)), np.empty(0, bool))
 
     @classmethod
-    def intercept(cls, rows: int) -> "Basis":
+    def intercept(cls, rows: int) -> Basis:
         return cls(np.full((rows, 1), rows**-0.5), np.array([[rows**0.5]]), np.array([True]))
 
     @property
     def rank(self) -> int:
         return self.vectors.shape[1]
 
-    def extended(self, columns: np.ndarray) -> "Basis":
+    def extended(self, columns: np.ndarray) -> Basis:
         """Add (n_rows, n_columns) by Gram-Schmidt, twice over for accuracy."""
         rank, most = self.rank, self.rank + columns.shape[1]
         vectors, upper = np.empty((len(columns), most), order="F"), np.zeros((most, most))

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,7 +20,7 @@ from gardenpath.stimuli.textgrid import read_textgrid
 from gardenpath.stimuli.trees import READERS, from_trees, read_trees
 from gardenpath.stimuli.word_rows import from_word_rows
 
-Source: TypeAlias = PathLike | pd.DataFrame
+type Source = PathLike | pd.DataFrame
 _NOT_TEXT = (".xls", ".ods", ".doc", ".docx", ".odt", ".pdf", ".rtf", ".wav", ".mp3", ".rda")
 
 

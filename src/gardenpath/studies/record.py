@@ -73,7 +73,7 @@ def sealed(folder: Path, record: Record) -> Record | None:
         is_whole = is_same and all(
             files.checksum(folder / n) == own for n, own in found["outputs"].items()
         )
-    except (InputError, KeyError, AttributeError):
+    except InputError, KeyError, AttributeError:
         return None
     return found if is_whole else None
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, get_args, get_origin
+from typing import Any, TypeAliasType, get_args, get_origin
 
 from gardenpath.core.errors import InputError, check_choice, suggestion
 
@@ -64,7 +64,7 @@ class Section:
         if absent := [key for key in required if key not in self.options]:
             raise InputError(f"{self.place()}: [{self.kind}] needs {absent[0]!r}.")
 
-    def filled(self, choices: Options) -> "Section":
+    def filled(self, choices: Options) -> Section:
         """Put each of a grid's choices in place of its ``{name}``."""
 
         def fill(value: Any) -> Any:
@@ -115,6 +115,8 @@ def option_types(function: Callable[..., Any]) -> dict[str, tuple[type, ...]]:
 
 
 def _toml_types(annotation: Any) -> tuple[type, ...]:
+    if isinstance(annotation, TypeAliasType):
+        return _toml_types(annotation.__value__)
     if annotation in (bool, int, str):
         return (annotation,)
     if annotation is float:

@@ -24,7 +24,7 @@ class Level:
     shares: np.ndarray
 
     @classmethod
-    def of(cls, opens: np.ndarray, parent_opens: np.ndarray) -> "Level":
+    def of(cls, opens: np.ndarray, parent_opens: np.ndarray) -> Level:
         starts, unit = np.flatnonzero(opens), np.cumsum(opens) - 1
         family = np.cumsum(parent_opens)[starts]
         first, last = (family.searchsorted(family, side) for side in ("left", "right"))

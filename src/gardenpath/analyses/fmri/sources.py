@@ -4,7 +4,6 @@ import glob
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeAlias
 
 import pandas as pd
 
@@ -20,7 +19,7 @@ from gardenpath.responses.atlas import describe_regions
 from gardenpath.responses.region_series import read_region_runs
 from gardenpath.responses.scans import SECTION_NAMES, SUBJECT_NAMES, Regions, Run
 
-Table: TypeAlias = pd.DataFrame | PathLike
+type Table = pd.DataFrame | PathLike
 
 
 def as_list(given: Table | Sequence[PathLike]) -> list:

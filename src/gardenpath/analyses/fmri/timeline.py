@@ -111,9 +111,7 @@ class Timeline:
         lengths = [len(times) for _, _, times in self._stretches]
         self.stretch_of_row = np.repeat(np.arange(len(lengths)), lengths)
 
-    def _word_kernel(
-        self, section: int, after: float, times: np.ndarray
-    ) -> "scipy.sparse.csr_array":
+    def _word_kernel(self, section: int, after: float, times: np.ndarray) -> scipy.sparse.csr_array:
         heard = (self._story.section_of_word == section) & (self._story.times > after)
         return hrf.kernel(times, np.where(heard, self._story.times, np.inf), self._shape)
 

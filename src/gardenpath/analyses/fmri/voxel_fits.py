@@ -20,7 +20,7 @@ class _Part:
     present: np.ndarray
 
     @classmethod
-    def of(cls, x: np.ndarray, y: np.ndarray, present: np.ndarray) -> "_Part":
+    def of(cls, x: np.ndarray, y: np.ndarray, present: np.ndarray) -> _Part:
         return cls(x.T @ x, x.T.astype(y.dtype) @ y, np.einsum("sv,sv->v", y, y), present)
 
 

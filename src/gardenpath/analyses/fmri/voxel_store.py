@@ -89,7 +89,7 @@ class Sums:
     def _values(self) -> np.ndarray:
         return np.zeros(self._shape, np.int16)
 
-    def merge(self, other: "Sums") -> None:
+    def merge(self, other: Sums) -> None:
         if other is not self:
             self._values += other._values
 

@@ -23,7 +23,7 @@ class Category:
     name: str
     feature: str
     slash: str
-    parts: tuple["Category", ...]
+    parts: tuple[Category, ...]
     half_built: bool
 
     def __repr__(self) -> str:
@@ -39,10 +39,10 @@ class Category:
     def is_atom(self, name: str) -> bool:
         return self.name == name and not self.half_built
 
-    def as_conjunct(self, half_built: bool) -> "Category":
+    def as_conjunct(self, half_built: bool) -> Category:
         return _interned(self.name, self.feature, self.slash, self.parts, half_built)
 
-    def filled(self, features: dict[str, str]) -> "Category":
+    def filled(self, features: dict[str, str]) -> Category:
         """Give each bare atom the feature of its name."""
         if not features:
             return self

@@ -32,19 +32,19 @@ class Node(NamedTuple):
 
     category: Category
     rule: Rule
-    children: tuple["Node", ...]
+    children: tuple[Node, ...]
     first: int
     last: int
     revealed: tuple[Rule, int, Category] | None = None
 
-    def post_order(self) -> Iterator["Node"]:
+    def post_order(self) -> Iterator[Node]:
         waiting, backwards = [self], []
         while waiting:
             backwards.append(node := waiting.pop())
             waiting += node.children
         return reversed(backwards)
 
-    def with_children(self, *children: "Node") -> "Node":
+    def with_children(self, *children: Node) -> Node:
         return Node(
             self.category, self.rule, children, children[0].first, children[-1].last, self.revealed
         )
@@ -74,7 +74,7 @@ class Derivation:
         nodes = self.root.post_order() if self.root else ()
         return [node.category for node in nodes if not node.children]
 
-    def as_transcript(self) -> "Derivation":
+    def as_transcript(self) -> Derivation:
         """Return it in lower case without punctuation, whose work type changes take over."""
         kept: list[str] = []
 

@@ -16,7 +16,7 @@ class Supertagged:
     forms: list[str]
     categories: list[Category]
 
-    def as_transcript(self) -> "Supertagged":
+    def as_transcript(self) -> Supertagged:
         pairs = zip(self.forms, self.categories, strict=True)
         kept = [(form.lower(), own) for form, own in pairs if not is_written_only(form, own)]
         return Supertagged([form for form, _ in kept], [own for _, own in kept])

@@ -27,7 +27,7 @@ class Usual(NamedTuple):
     variance: Tensor
 
     @classmethod
-    def of(cls, rows: Tensor) -> "Usual":
+    def of(cls, rows: Tensor) -> Usual:
         return cls(centre := rows.mean(0), (rows - centre).square().mean(0))
 
     def gain(self, weight: Tensor) -> Tensor:

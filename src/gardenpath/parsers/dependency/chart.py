@@ -42,7 +42,7 @@ class Weights:
     @classmethod
     def of(
         cls, reduce: Tensor, leftward: Tensor, word: Tensor, lengths: Tensor, *, masks: bool = True
-    ) -> "Weights":
+    ) -> Weights:
         """Build them from log odds of reducing and of a left-arc, each (batch, top, front).
 
         With ``masks``, forced steps have probability 1 and a tree has one root.
@@ -63,16 +63,16 @@ class Weights:
         arc = torch.stack(arcs, -2)[..., None]
         return cls(shift[..., None, None], word[..., None, None], arc, lengths)
 
-    def without_words(self) -> "Weights":
+    def without_words(self) -> Weights:
         return replace(self, word=torch.zeros_like(self.word))
 
-    def carrying(self, other: "Weights") -> "Weights":
+    def carrying(self, other: Weights) -> Weights:
         """Rank by these weights, and keep each derivation's score under the others too."""
         pairs = ((self.shift, other.shift), (self.word, other.word), (self.arc, other.arc))
         shift, word, arc = (torch.cat(pair, -1) for pair in pairs)
         return Weights(shift, word, arc, self.lengths)
 
-    def with_best_directions(self) -> "Weights":
+    def with_best_directions(self) -> Weights:
         """Keep only the likelier direction of each reduction."""
         worse = torch.ones_like(self.arc, dtype=torch.bool)
         worse.scatter_(-2, self.arc.argmax(-2, keepdim=True), False)
@@ -119,9 +119,7 @@ class Chart:
     of the token at the front of the buffer.
     """
 
-    def __init__(
-        self, weights: Weights, semiring: Semiring, complete: "Chart | None" = None
-    ) -> None:
+    def __init__(self, weights: Weights, semiring: Semiring, complete: Chart | None = None) -> None:
         self._weights, self._semiring, self._complete = weights, semiring, complete
         self._rows = torch.arange(len(weights.lengths), device=weights.lengths.device)
         self._size = weights.shift.shape[1]

@@ -26,7 +26,7 @@ class Lexicon:
     classes: list[int]
 
     @classmethod
-    def of(cls, trees: Iterable[DependencyTree]) -> "Lexicon":
+    def of(cls, trees: Iterable[DependencyTree]) -> Lexicon:
         tags: dict[str, Counter[str]] = defaultdict(Counter)
         forms: Counter[str] = Counter()
         for tree in trees:

@@ -48,7 +48,7 @@ class Automaton:
             raise InputError("This automaton has states from which it (almost) never stops.")
 
     @classmethod
-    def random(cls, states: int, symbols: int, topology: int = 0, weights: int = 0) -> "Automaton":
+    def random(cls, states: int, symbols: int, topology: int = 0, weights: int = 0) -> Automaton:
         """Draw a deterministic automaton whose strings average 40 symbols, from two seeds."""
         rng, pairs = np.random.default_rng([states, symbols, topology]), states * symbols
         initial = np.eye(states)[rng.integers(states)]

@@ -23,7 +23,7 @@ class Corpus:
     size: int
 
     @classmethod
-    def of(cls, strings: Sequence[Sequence[str]]) -> "Corpus":
+    def of(cls, strings: Sequence[Sequence[str]]) -> Corpus:
         """Number the words from the commonest."""
         codes, words = pd.factorize(np.fromiter(chain.from_iterable(strings), object))
         ranks = np.argsort(np.argsort(-np.bincount(codes), kind="stable"))
@@ -36,7 +36,7 @@ class Corpus:
     def strings(self) -> list[np.ndarray]:
         return np.split(self.symbols, self.starts[1:])
 
-    def perturbed(self, language: str, seed: int = 0, *, undo: bool = False) -> "Corpus":
+    def perturbed(self, language: str, seed: int = 0, *, undo: bool = False) -> Corpus:
         """Reorder each string by a permutation that depends on its length alone."""
         sizes, of_string = np.unique(self.lengths, return_inverse=True)
         orders = [permutation(language, size, seed) for size in sizes.tolist()]

@@ -58,7 +58,7 @@ class Factor:
         totals = [np.bincount(self.codes, column * by_row, self.levels) for column in self.values.T]
         return np.column_stack(totals)
 
-    def cross(self, other: "Factor", weights: np.ndarray) -> np.ndarray:
+    def cross(self, other: Factor, weights: np.ndarray) -> np.ndarray:
         """Return ZᵀWZ′, dense."""
         cells, shape = self.codes * other.levels + other.codes, (self.levels, other.levels)
         found = np.empty((self.levels, len(self.terms), other.levels, len(other.terms)))

@@ -81,7 +81,7 @@ class Process:
         logs, integrals, *_ = self.evaluated(events, features, np.zeros(len(events.gaps)))
         return logs - integrals, integrals
 
-    def widened(self, features: int) -> "Process":
+    def widened(self, features: int) -> Process:
         return replace(
             self, weights=np.pad(self.weights, ((0, features - len(self.weights)), (0, 0)))
         )

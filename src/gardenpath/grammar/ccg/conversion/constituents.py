@@ -28,15 +28,15 @@ class Constituent:
     """
 
     label: str
-    children: list["Constituent"] = field(default_factory=list)
+    children: list[Constituent] = field(default_factory=list)
     tags: set[str] = field(default_factory=set)
     word: str = ""
     index: str = ""
     place: int | None = None
-    head: "Constituent | None" = None
+    head: Constituent | None = None
 
     @classmethod
-    def of(cls, phrase: Phrase, places: Iterator[int] | None = None) -> "Constituent":
+    def of(cls, phrase: Phrase, places: Iterator[int] | None = None) -> Constituent:
         places = places or count()
         if phrase.word is not None:
             place = None if phrase.label == TRACE else next(places)
@@ -47,7 +47,7 @@ class Constituent:
         children = [cls.of(child, places) for child in phrase.children]
         return cls(phrase.category, children, tags, index=index)
 
-    def walk(self) -> Iterator["Constituent"]:
+    def walk(self) -> Iterator[Constituent]:
         waiting = [self]
         while waiting:
             yield (node := waiting.pop())
@@ -70,7 +70,7 @@ class Constituent:
         return bool(self.tags & ADVERBIAL) and not self.tags & {"PRD", "SBJ", "PUT"}
 
     @property
-    def content(self) -> list["Constituent"]:
+    def content(self) -> list[Constituent]:
         """The children that are neither punctuation nor empty."""
         return [child for child in self.children if not child.is_mark and not child.is_empty]
 
@@ -85,10 +85,10 @@ class Constituent:
         bound = {node.index for node in nodes if "gap" not in node.tags}
         return any("gap" in node.tags and node.index not in bound for node in nodes)
 
-    def child(self, *labels: str) -> "Constituent | None":
+    def child(self, *labels: str) -> Constituent | None:
         return next((child for child in self.content if child.label in labels), None)
 
-    def tagged(self, tag: str) -> "Constituent | None":
+    def tagged(self, tag: str) -> Constituent | None:
         return next((child for child in self.children if tag in child.tags), None)
 
     def trace(self, kind: str) -> str | None:
@@ -96,7 +96,7 @@ class Constituent:
         words = (n.word for n in self.walk() if n.label == TRACE and n.word.split("-")[0] == kind)
         return next((word.partition("-")[2] for word in words), None) if self.is_empty else None
 
-    def group(self, start: int, stop: int, label: str, *tags: str) -> "Constituent":
+    def group(self, start: int, stop: int, label: str, *tags: str) -> Constituent:
         """Put a run of children under a new node."""
         self.children[start:stop] = [Constituent(label, self.children[start:stop], set(tags))]
         return self.children[start]
