@@ -1,4 +1,4 @@
-"""Write the trees of the shipped constituency parser's last round.
+"""Write the trees of the last round of the constituency parser en-cfg.
 
 Usage: python scripts/last_round.py DATA SILVER.mrg PARSER OUT.mrg
 
@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from gold_guidance import NEVER, crossing
 from penn_guidelines import by_the_guidelines
 
 from gardenpath.grammar.penn import PhraseTree, read_penn
@@ -21,25 +22,25 @@ from gardenpath.parsers.spans.constituency import ConstituencyParser
 from gardenpath.parsers.store import locate_parser
 
 SHORTEST = 16
-NEVER = -1000
 
 
 def redrawn(trees: list[PhraseTree], parser: ConstituencyParser) -> Iterator[PhraseTree]:
     for batch in parser.encode([tree.forms for tree in trees]):
         for number, scored in zip(batch.numbers, parser.scores(batch), strict=True):
-            potentials = np.logaddexp(0, scored.spans)
-            for start, stop, _ in trees[number].brackets()[1]:
-                potentials[:start, start + 1 : stop] = NEVER
-                potentials[start + 1 : stop, stop + 1 :] = NEVER
+            potentials = np.where(crossing(trees[number]), NEVER, np.logaddexp(0, scored.spans))
             yield parser.decode(replace(scored, bracketed=marginals(potentials)))
 
 
-def main(data: Path, silver: Path, parser: Path, out: Path) -> None:
+def masc_trees(data: Path) -> list[PhraseTree]:
     gum = {tuple(tree.forms) for tree in read_penn(data / "gum.mrg")}
     prose = read_penn(data / "cfg-adapters" / "train.mrg")
-    prose = [tree for tree in prose if len(tree.forms) >= SHORTEST and tuple(tree.forms) not in gum]
+    return [tree for tree in prose if tuple(tree.forms) not in gum]
+
+
+def main(data: Path, silver: Path, parser: Path, out: Path) -> None:
     kept = [tree for number, tree in enumerate(read_penn(silver)) if number % 3]
-    trees = [*redrawn(prose, load_parser(locate_parser(str(parser)))), *kept]
+    long = [tree for tree in masc_trees(data) if len(tree.forms) >= SHORTEST]
+    trees = [*redrawn(long, load_parser(locate_parser(str(parser)))), *kept]
     write_trees([PhraseTree(by_the_guidelines(tree.root)) for tree in trees], out)
 
 

@@ -1,4 +1,4 @@
-"""Write model-labelled trees for the shipped constituency parser, followed by those of GUM.
+"""Write model-labelled trees for en-cfg, followed by those of GUM.
 
 Usage: python scripts/silver_trees.py TREEBANKS BOOKS DATA OUT.mrg TEACHER...
 
@@ -7,20 +7,18 @@ BOOKS is NLTK's selection from Project Gutenberg. The teachers' probabilities ar
 
 import random
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
-import numpy as np
 from open_treebanks import half_retyped
-from scipy.special import expit, logsumexp
 
 from gardenpath.grammar.conllu import read_conllu
 from gardenpath.grammar.penn import PhraseTree, read_penn
 from gardenpath.grammar.writing import write_trees
 from gardenpath.parsers.files import load_parser
+from gardenpath.parsers.spans.averaging import averaged
 from gardenpath.parsers.spans.constituency import ConstituencyParser
-from gardenpath.parsers.spans.parser import Scored
 from gardenpath.parsers.store import locate_parser
 from gardenpath.parsers.tokeniser import Tokeniser
 from gardenpath.stimuli.sentences import from_punctuation
@@ -51,18 +49,6 @@ def sentences(treebanks: Path, books: Path, tokeniser: Tokeniser) -> list[list[s
         usable = [forms for forms in source if len(forms) in LENGTHS]
         chosen += draws.sample(usable, min(FROM_EACH_SOURCE, len(usable)))
     return draws.sample(chosen, len(chosen))
-
-
-def averaged(opinions: Sequence[Scored]) -> Scored:
-    chances = np.array([one.bracketed * expit(one.spans) for one in opinions]) + 1e-9
-
-    def labels(spans: np.ndarray) -> np.ndarray:
-        own = chances[:, spans[:, 0], spans[:, 1], None]
-        return logsumexp([one.labels(spans) for one in opinions], 0, own / own.sum(0))
-
-    tags = logsumexp([one.tags for one in opinions], 0, 1 / len(opinions))
-    certain = np.full_like(chances[0], np.inf)
-    return Scored(opinions[0].forms, tags, certain, chances.mean(0), labels)
 
 
 def labelled(forms: list[list[str]], teachers: list[ConstituencyParser]) -> Iterator[PhraseTree]:

@@ -14,7 +14,7 @@ from gardenpath.core import files
 from gardenpath.core.errors import InputError
 from gardenpath.core.version import FORMAT_VERSION, __version__
 from gardenpath.parsers.base import Parser
-from gardenpath.parsers.store import SETTINGS, TOKENISER, WEIGHTS, ParserSource
+from gardenpath.parsers.store import SETTINGS, TOKENISER, WEIGHTS, ParserSource, locate_parser
 from gardenpath.parsers.tokeniser import Tokeniser
 from gardenpath.parsers.training import own_weights
 from gardenpath.pretrained.devices import choose_device
@@ -60,6 +60,13 @@ def load_parser(source: ParserSource, device: str | None = None) -> Any:
 
 @lru_cache(maxsize=3)
 def _load(source: ParserSource, device: str) -> Parser:
+    parser = _frozen(source, device)
+    if partner := parser.settings.get("partner"):
+        parser.partner = _frozen(locate_parser(partner, "cfg"), device)
+    return parser
+
+
+def _frozen(source: ParserSource, device: str) -> Any:
     weights = stored_weights(source)
     try:
         parser = parser_class(source.grammar)(source.settings(), device)

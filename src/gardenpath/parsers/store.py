@@ -91,6 +91,9 @@ def locate_parser(
     if not (folder / SETTINGS).is_file():
         raise InputError(f"{name} holds no {SETTINGS}. Name a folder that 'train' has finished.")
     source = ParserSource(name, folder, folder_digest(folder))
+    if partner := source.settings().get("partner"):
+        check_choice(f"The partner of {name}", partner, shipped)
+        source = ParserSource(name, folder, f"{source.revision}+{folder_digest(shipped[partner])}")
     if grammar and GRAMMARS[source.grammar] is not GRAMMARS[grammar]:
         raise InputError(f"{name} is a {source.grammar} parser, and this needs one for {grammar}.")
     return source

@@ -7,6 +7,8 @@ import numpy as np
 from scipy.special import expit
 
 from gardenpath.grammar.penn import PUNCTUATION, Phrase, PhraseTree
+from gardenpath.parsers.base import Encoded, Sentences
+from gardenpath.parsers.spans.averaging import averaged, renumbered
 from gardenpath.parsers.spans.brackets import best_bracketing
 from gardenpath.parsers.spans.parser import Labelled, Scored, SpanParser
 
@@ -15,9 +17,15 @@ _WORTHWHILE = 0.5
 
 
 class ConstituencyParser(SpanParser):
-    """A unary chain is one label, such as ``S VP``."""
+    """A unary chain is one label, such as ``S VP``.
+
+    Attributes
+    ----------
+    partner : another parser on the same encoder, whose scores count as much as its own
+    """
 
     binary: ClassVar = False
+    partner: ConstituencyParser | None = None
 
     @staticmethod
     def labelled(tree: PhraseTree) -> Labelled:
@@ -30,6 +38,21 @@ class ConstituencyParser(SpanParser):
     @staticmethod
     def is_mark(tag: str) -> bool:
         return tag in PUNCTUATION
+
+    def best_trees(self, batch: Encoded) -> list[PhraseTree]:
+        if self.partner is None:
+            return super().best_trees(batch)
+        opinions = self.scores(batch), self.opinion_of(self.partner, batch.forms)
+        return [self.decode(averaged(both)) for both in zip(*opinions, strict=True)]
+
+    def opinion_of(self, other: ConstituencyParser, sentences: Sentences) -> list[Scored]:
+        """Return another parser's scores, for this one's tags and labels."""
+        tags = [other._tag_numbers.get(tag, -1) for tag in self.tags]
+        labels = [other._label_numbers.get(label, -1) for label in self.labels]
+        found: dict[int, Scored] = {}
+        for batch in other.encode(sentences):
+            found.update(zip(batch.numbers, other.scores(batch), strict=True))
+        return [renumbered(found[number], tags, labels) for number in range(len(sentences))]
 
     def decode(self, scored: Scored) -> PhraseTree:
         gains, labels = self._gains(scored)
