@@ -1,20 +1,26 @@
 """The constituency and CCG parsers: their charts, training, and the shipped weights."""
 
+import json
+import shutil
 from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import expit
 from test_ccg import assert_invariants
 
 import gardenpath as gp
 from gardenpath.grammar.ccg import rules
 from gardenpath.grammar.penn import PhraseTree
+from gardenpath.parsers.files import load_parser
 from gardenpath.parsers.spans.accuracy import bracket_scores
+from gardenpath.parsers.spans.averaging import averaged, renumbered
 from gardenpath.parsers.spans.brackets import best_bracketing, marginals
 from gardenpath.parsers.spans.ccg import CcgParser
 from gardenpath.parsers.spans.parser import Scored
+from gardenpath.parsers.store import locate_parser
 
 SENTENCE = "Mary reads papers daily, but she didn't finish the well-known one."
 
@@ -39,6 +45,37 @@ def test_marginals_and_the_best_bracketing_match_enumeration(length):
         expected[tuple(np.transpose(tree))] += weight / weights.sum()
     assert_allclose(marginals(scores), expected, atol=1e-12)
     assert sorted(map(tuple, best_bracketing(scores))) == sorted(trees[weights.argmax()])
+
+
+def test_averaged_scores_are_the_mean_chances_of_labelled_spans():
+    rng, spans = np.random.default_rng(0), np.array([[0, 2], [1, 3], [2, 3]])
+
+    def opinion(kinds):
+        tags, labels = (np.log(rng.dirichlet(np.ones(kinds), 3)) for _ in range(2))
+        return Scored("abc", tags, rng.normal(size=(4, 4)), rng.random((4, 4)), lambda _: labels)
+
+    def chances(scored):
+        is_phrase = (scored.bracketed * expit(scored.spans))[tuple(spans.T)]
+        return np.hstack([np.exp(scored.tags), is_phrase[:, None] * np.exp(scored.labels(spans))])
+
+    first, second = opinion(3), opinion(2)
+    both = averaged([first, renumbered(second, [1, -1, 0], [-1, 0, 1])])
+    expected = chances(first)
+    expected[:, [2, 0, 4, 5]] += chances(second)
+    assert_allclose(chances(both), expected / 2, atol=1e-8)
+
+
+def test_a_parser_partnered_with_itself_keeps_its_trees(tmp_path):
+    alone = locate_parser("en-cfg")
+    shutil.copytree(alone.folder, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "parser.json").write_text(json.dumps(alone.settings() | {"partner": "en-cfg"}))
+    text = f"{SENTENCE} No! {' very' * 300}."
+    paired, single = (gp.parse(text, grammar="cfg", parser=one) for one in (tmp_path, "en-cfg"))
+    assert paired == single
+    assert alone.revision in locate_parser(tmp_path).revision
+    (tmp_path / "parser.json").write_text(json.dumps(alone.settings() | {"partner": "gone"}))
+    with pytest.raises(gp.InputError, match="partner"):
+        gp.parse(text, grammar="cfg", parser=tmp_path)
 
 
 @pytest.fixture(scope="module")
@@ -73,9 +110,6 @@ def test_trained_parsers_learn_their_treebank(trained, treebank, cli, write):
 
 
 def test_the_ccg_chart_finds_the_best_derivation(trained):
-    from gardenpath.parsers.files import load_parser
-    from gardenpath.parsers.store import locate_parser
-
     parser = load_parser(locate_parser(trained / "ccg"))
     grammar, tables = parser.grammar, parser.grammar.tables
     for seed in range(10):

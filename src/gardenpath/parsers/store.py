@@ -22,6 +22,7 @@ WEIGHTS = "weights.safetensors"
 TOKENISER = "tokeniser.safetensors"
 LONGEST_SENTENCE = 250
 _SHIPPED = Path(__file__).parent / "trained"
+_BETTER = {"en-cfg": "en-cfg-pair"}
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,8 @@ def locate_parser(
     """
     if grammar is not None or parser is None:
         check_choice("The grammar", grammar := grammar or "ud", GRAMMARS)
-    name = f"{base_language(language)}-{grammar}" if parser is None else str(parser)
+    usual = f"{base_language(language)}-{grammar}"
+    name = _BETTER.get(usual, usual) if parser is None else str(parser)
     shipped = {path.parent.name: path.parent for path in sorted(_SHIPPED.glob(f"*/{SETTINGS}"))}
     folder = shipped.get(name, Path(name).expanduser())
     if parser is None and name not in shipped:
