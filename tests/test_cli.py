@@ -31,6 +31,13 @@ def test_help_and_statistics_start_without_heavy_imports(demo):
     assert loaded_after(job + "; gp.annotate('A cat.', 'length')") == ["pandas"]
 
 
+def test_the_program_leaves_quietly_after_running_a_model(tiny, write):
+    program = [sys.executable, "-c", "from gardenpath.cli.main import main; main()"]
+    job = ["annotate", write("a.txt", "A cat."), "-p", "surprisal", "--model", tiny]
+    done = subprocess.run([*program, *job], capture_output=True, text=True, check=True)
+    assert ("cat." in done.stdout, "leaked" in done.stderr) == (True, False)
+
+
 @pytest.mark.parametrize(
     "command",
     [

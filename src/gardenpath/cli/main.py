@@ -86,12 +86,18 @@ class _Notices(logging.Handler):
         )
 
 
+def _skip_last_collection() -> None:
+    # Triton, which comes with PyTorch's CUDA builds, would report its objects as leaked.
+    if "triton" not in sys.modules:
+        gc.freeze()
+
+
 def main(arguments: list[str] | None = None) -> None:
     if arguments is None:
         # Importing torch and transformers makes a million lasting objects. Searching them for
         # garbage, again and again and once more at exit, would take a quarter of a short job.
         gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
+        atexit.register(_skip_last_collection)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Words may be in any script.
     notices = _Notices()
